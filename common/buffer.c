@@ -9,25 +9,33 @@ const char *buffer_string(struct buffer *buffer)
     return buffer->at;
 }
 
-ALWAYS_INLINE char *put_digits(char *to, uint64_t number, bool padded)
+/* The three digits of each number below 1000, the first in the lowest byte. */
+static uint32_t digits_of[1000];
+
+__attribute__((constructor)) static void list_digits(void)
 {
-    const uint64_t digits = word_of_digits(number);
-    const uint32_t zeros = padded ? 0 : (uint32_t)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    for (uint32_t number = 0; number < COUNT_OF(digits_of); number++)
+        digits_of[number] = number / 100 | number / 10 % 10 << 8 | number % 10 << 16;
+}
+
+ALWAYS_INLINE char *put_six_digits(char *to, uint32_t number, bool padded)
+{
+    const uint64_t digits = digits_of[number / 1000] | (uint64_t)digits_of[number % 1000] << 24;
+    const uint32_t zeros = padded ? 0 : (uint32_t)__builtin_ctzll(digits | UINT64_C(1) << 40) / 8;
     word_put(to, (digits | EACH_BYTE('0')) >> 8 * zeros);
-    return to + 8 - zeros;
+    return to + 6 - zeros;
 }
 
 char *put_integer(char *to, int64_t value)
 {
-    const uint64_t eight = 100000000, size = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    const uint64_t six = 1000000, size = value < 0 ? -(uint64_t)value : (uint64_t)value;
     if (value < 0)
         *to++ = '-';
-    if (size < eight)
-        return put_digits(to, size, false);
-    const uint64_t high = size / eight;
-    to = high < eight ? put_digits(to, high, false)
-                      : put_digits(put_digits(to, high / eight, false), high % eight, true);
-    return put_digits(to, size % eight, true);
+    if (size < six)
+        return put_six_digits(to, (uint32_t)size, false);
+    const uint64_t high = size / six;
+    to = high < six ? put_six_digits(to, (uint32_t)high, false) : put_integer(to, (int64_t)high);
+    return put_six_digits(to, (uint32_t)(size % six), true);
 }
 
 void buffer_vformat(struct buffer *buffer, const char *format, va_list arguments)

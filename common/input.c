@@ -36,10 +36,11 @@ static size_t deliver(struct input *input, char *fresh, size_t count)
 
 static size_t fetch_plain(struct input *input)
 {
+    relay_release(&input->relay);
     char *room = make_room(input, input->read_size);
-    ssize_t got;
+    ptrdiff_t got;
     do
-        got = read(input->descriptor, room, input->read_size);
+        got = relay_read(&input->relay, input->descriptor, room, input->read_size);
     while (got < 0 && errno == EINTR);
     if (got < 0)
         input->trouble = strerror(errno);
@@ -116,8 +117,10 @@ static void detect_encoding(struct input *input)
     else if (text_starts(head, "\xfe\xff") ||
              (long_enough && !head.at[0] && head.at[1] && !head.at[2] && head.at[3]))
         input->encoding = ENCODING_UTF16_BIG;
-    if (input->encoding != ENCODING_UTF8)
+    if (input->encoding != ENCODING_UTF8) {
+        relay_close(&input->relay); /* the text is not the file's bytes */
         narrow(input, head.len);
+    }
     if (text_starts(input_text(input), "\xef\xbb\xbf"))
         input->at += 3;
 }
@@ -155,6 +158,7 @@ void input_close(struct input *input)
 {
     if (input->inflater)
         inflater_stop(input->inflater);
+    relay_close(&input->relay);
     if (input->descriptor != STDIN_FILENO)
         close(input->descriptor);
     VEC_FREE(input->storage);

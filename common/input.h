@@ -5,6 +5,7 @@
 
 #include "buffer.h"
 #include "inflate.h"
+#include "relay.h"
 
 /* This many zero bytes follow the window, so that scanners need no bounds checks. */
 #define INPUT_PADDING ((size_t)64)
@@ -26,6 +27,7 @@ struct input {
 
     int descriptor;
     struct inflater *inflater;
+    struct relay relay; /* for a reader that passes text on */
     enum encoding encoding;
     struct buffer storage;
     struct buffer wide; /* UTF-16 not yet converted */

@@ -16,9 +16,10 @@
 #define HUGE_PAGE ((size_t)2 << 20)
 
 struct header {
-    _Alignas(max_align_t) size_t bytes; /* this header included */
+    _Alignas(16) size_t bytes; /* this header included */
     bool mapped;
 };
+_Static_assert(sizeof(struct header) >= 16, "memory.h promises 16 readable bytes before a block");
 
 static noreturn void out_of_memory(void)
 {

@@ -14,6 +14,7 @@
 /* Tables refer to each other's rows by 32-bit index. */
 #define NO_INDEX UINT32_MAX
 
+/* The 16 bytes before a block may be read, so that a number can be read from its last digit. */
 void *memory_zeroed(size_t count, size_t size);
 /* Makes room for `needed` items and updates `*capacity`. New items are not cleared. */
 void *memory_grow(void *block, size_t *capacity, size_t needed, size_t size);

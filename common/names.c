@@ -12,6 +12,7 @@ struct slot {
 static VEC(struct text) texts;
 static struct slot *slots;
 static size_t slot_count;
+struct recent_name recent_names[1 << RECENT_BITS];
 
 static uint64_t mix(uint64_t state, uint64_t word)
 {
@@ -50,7 +51,7 @@ static struct text keep(struct text text)
     static size_t room;
     if (text.len >= room) {
         room = MAX(text.len + 1, BLOCK_BYTES << MIN(blocks.len, 6));
-        next = NEW(char, room + 32); /* tags are searched 16 bytes at a time */
+        next = NEW(char, room + 32); /* names are compared and searched by the vector */
         VEC_PUSH(blocks, next);
     }
     const struct text copy = {memcpy(next, text.at, text.len), text.len};
@@ -111,7 +112,9 @@ int name_compare(name_id a, name_id b)
     return a == b ? 0 : text_compare_natural(name_text(a), name_text(b));
 }
 
-name_id name_again(name_id *last, struct text text)
+name_id name_made_recent(struct recent_name *recent, struct text text)
 {
-    return text_equal(text, name_text(*last)) ? *last : (*last = name_of(text));
+    const name_id name = name_of(text);
+    *recent = (struct recent_name){name_string(name), (uint32_t)text.len, name};
+    return name;
 }

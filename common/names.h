@@ -11,10 +11,38 @@ typedef uint32_t name_id;
 
 name_id name_of(struct text text);
 struct text name_text(name_id name);
-/* As name_of, faster where the text is often the one that `last` names. Updates `last`. */
-name_id name_again(name_id *last, struct text text);
 const char *name_string(name_id name);
 int name_compare(name_id a, name_id b);
+
+struct recent_name {
+    const char *at;
+    uint32_t len;
+    name_id name;
+};
+#define RECENT_BITS 12
+extern struct recent_name recent_names[1 << RECENT_BITS];
+name_id name_made_recent(struct recent_name *recent, struct text text);
+
+/* As name_of, for a part of a record or of a name, which may be read 16 bytes past its end. A few
+ * of its words nearly always tell it from other recent names, which spares hashing it all. */
+ALWAYS_INLINE name_id name_of_part(struct text text)
+{
+    if (!text.len)
+        return NO_NAME;
+    uint64_t sample = word_at(text.at);
+    if (text.len > 8) {
+        const size_t last = text.len - 8;
+        sample += 3 * word_at(text.at + last / 4) + 5 * word_at(text.at + last / 2) +
+                  9 * word_at(text.at + last) + last;
+    } else {
+        sample <<= 8 * (8 - text.len);
+    }
+    struct recent_name *recent =
+        &recent_names[(sample ^ sample >> 29) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+    return recent->len == text.len && padded_equal(text.at, recent->at, text.len)
+               ? recent->name
+               : name_made_recent(recent, text);
+}
 
 /* Remembers a function of a name, so that text is examined once however often it occurs. */
 struct name_memo {

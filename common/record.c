@@ -1,4 +1,4 @@
-#include "record.h"
+#include "parse.h"
 
 #include <stdio.h>
 
@@ -57,24 +57,19 @@ struct text kind_word(enum kind kind)
     return (struct text){kind_words[kind].with_tab, kind_words[kind].len};
 }
 
-static inline bool line_is_of(const char *line, enum kind kind)
-{
-    const size_t len = kind_words[kind].len + 1;
-    if (len > 8)
-        return word_at(line) == word_at(kind_words[kind].with_tab) &&
-               !memcmp(line, kind_words[kind].with_tab, len);
-    return !((word_at(line) ^ word_at(kind_words[kind].with_tab)) << 8 * (8 - len));
-}
+struct kind_guess kind_guesses[LINE_SORTS];
 
-enum kind kind_of_line(const char *line)
+enum kind kind_looked_up(const char *line, struct kind_guess *guess)
 {
-    static enum kind last_alike[256]; /* the first and third letters tell the common kinds apart */
-    enum kind *last = &last_alike[(uint8_t)(line[0] + 7 * line[2])];
-    if (line_is_of(line, *last))
-        return *last;
-    for (enum kind kind = KIND_KERNEL; kind < KIND_COUNT; kind++)
-        if (line_is_of(line, kind))
-            return *last = kind;
+    for (enum kind kind = KIND_KERNEL; kind < KIND_COUNT; kind++) {
+        const size_t len = kind_words[kind].len + 1;
+        if (line[0] != kind_words[kind].with_tab[0] ||
+            memcmp(line, kind_words[kind].with_tab, len) != 0)
+            continue;
+        if (len <= 8)
+            *guess = (struct kind_guess){word_at(line), (uint32_t)(8 * (8 - len)), kind};
+        return kind;
+    }
     return KIND_OTHER;
 }
 
@@ -125,41 +120,8 @@ static bool is_kind_word(struct text word)
     return word.len > 0;
 }
 
-/* Nearly every line has its first six tabs within 64 bytes, and both its times. Reading such a line
- * without a loop, and without reading back what was just stored, halves the cost. */
-static bool parse_usual(struct record *record)
-{
-    const char *line = record->line.at, *end = text_end(record->line), *tabs[COLUMN_NAME];
-    uint64_t mask = mask_matching(line, '\t');
-#pragma GCC unroll 6
-    for (size_t i = 0; i < COLUMN_NAME; i++, mask &= mask - 1) {
-        if (!mask)
-            return false;
-        tabs[i] = line + __builtin_ctzll(mask);
-    }
-    const int64_t start = integer_or(text_between(tabs[1] + 1, tabs[2]), ABSENT);
-    const int64_t dur = integer_or(text_between(tabs[2] + 1, tabs[3]), ABSENT);
-    if (tabs[5] >= end || start == ABSENT || dur == ABSENT || record->kind == KIND_OTHER ||
-        (kind_in(record->kind, GPU_KINDS) && memcmp(tabs[3], "\tgpu", 4) != 0))
-        return false;
-    const char *block = line;
-    while (!mask && (block += 64) < end)
-        mask = mask_matching(block, '\t');
-    const char *tags = mask ? MIN(block + __builtin_ctzll(mask), end) : end;
-#pragma GCC unroll 7
-    for (size_t i = 0; i < COLUMN_COUNT; i++)
-        record->columns[i] =
-            text_between(i ? tabs[i - 1] + 1 : line, i < COLUMN_NAME ? tabs[i] : tags);
-    record->tags = text_between(tags, end);
-    record->start = start;
-    record->dur = dur;
-    return true;
-}
-
 const char *record_parse(struct record *record)
 {
-    if (parse_usual(record))
-        return NULL;
     const size_t count = split_columns(record);
     if (count < COLUMN_COUNT) {
         snprintf(complaint, sizeof complaint, "%zu column%s where a record has 7; %s", count,
@@ -190,25 +152,6 @@ const char *record_parse(struct record *record)
     return NULL;
 }
 
-name_id record_name(const struct record *record, enum column column)
-{
-    static name_id last[COLUMN_COUNT];
-    return text_is(record->columns[column], "-")
-               ? NO_NAME
-               : name_again(&last[column], record->columns[column]);
-}
-
-bool record_counts(const struct record *record)
-{
-    return record->start != ABSENT && record->dur >= 0 &&
-           !(record->tags.len && tag_is_set(record->tags, "ignored"));
-}
-
-bool record_on_host(const struct record *record)
-{
-    return kind_in(record->kind, HOST_KINDS) && !text_starts(record->columns[COLUMN_LANE], "gpu");
-}
-
 static uint32_t find_gpu(struct text lane)
 {
     return text_starts(lane, "gpu") ? name_of(text_split(&lane, '.')) : NO_NAME;
@@ -220,11 +163,9 @@ name_id gpu_of_lane(name_id lane)
     return name_recall(&memo, lane, find_gpu);
 }
 
-void extent_add(struct extent *extent, const struct record *record)
+void extent_widen(struct extent *extent, const struct record *record)
 {
     int64_t end = record->start + record->dur;
-    if (extent->known && record->start >= extent->span.start && end <= extent->span.end)
-        return;
     if (!kind_in(record->kind, GPU_KINDS)) {
         if (!record_on_host(record) || tag_is_set(record->tags, "overhead") ||
             tag_is_set(record->tags, "background"))

@@ -91,14 +91,12 @@ struct record {
 };
 
 struct text kind_word(enum kind kind);
-/* The kind of the line that starts at `line`, which RECORD_PADDING readable bytes follow. */
-enum kind kind_of_line(const char *line);
-/* Splits `record->line`, given its kind. Returns what is wrong
- * with it, or NULL. */
-const char *record_parse(struct record *record);
 
 /* NO_NAME for "-". */
-name_id record_name(const struct record *record, enum column column);
+ALWAYS_INLINE name_id record_name(const struct record *record, enum column column)
+{
+    return text_is(record->columns[column], "-") ? NO_NAME : name_of_part(record->columns[column]);
+}
 
 struct tag {
     struct text key, value;
@@ -161,9 +159,33 @@ ALWAYS_INLINE struct text tag_text(struct text tags, const char *key)
 #define tag_integer(tags, key, otherwise) integer_or(tag_text(tags, key), otherwise)
 #define tag_is_set(tags, key) (tag_text(tags, key).len > 0)
 
+/* As tag_integer, and quicker for the first of a record's remaining tags, which it then takes off.
+ */
+ALWAYS_INLINE int64_t tag_take_integer(struct text *tags, const char *key, int64_t otherwise)
+{
+    const size_t len = strlen(key);
+    const char *value = tags->at + len + 2;
+    if (tags->len > len + 2 && !memcmp(tags->at + 1, key, len) && value[-1] == '=') {
+        const size_t digits = (size_t)__builtin_ctz(bytes_not_digits(value) | 1 << 16);
+        const char *end = value + digits;
+        if (digits && (end == text_end(*tags) || (end < text_end(*tags) && *end == '\t'))) {
+            *tags = text_between(end, text_end(*tags));
+            return (int64_t)number_before(end, digits);
+        }
+    }
+    return tag_integer(*tags, key, otherwise);
+}
+
 /* Whether an event can be true, and so counts in figures. */
-bool record_counts(const struct record *record);
-bool record_on_host(const struct record *record);
+ALWAYS_INLINE bool record_counts(const struct record *record)
+{
+    return record->start != ABSENT && record->dur >= 0 && !tag_is_set(record->tags, "ignored");
+}
+
+static inline bool record_on_host(const struct record *record)
+{
+    return kind_in(record->kind, HOST_KINDS) && !text_starts(record->columns[COLUMN_LANE], "gpu");
+}
 
 /* The GPU of a lane: gpu0 for gpu0.7. NO_NAME for a host lane. */
 name_id gpu_of_lane(name_id lane);
@@ -173,7 +195,14 @@ struct extent {
     struct interval span;
     bool known;
 };
+void extent_widen(struct extent *extent, const struct record *record);
+
 /* Takes any record that counts, and looks only at those that are activity. */
-void extent_add(struct extent *extent, const struct record *record);
+static inline void extent_add(struct extent *extent, const struct record *record)
+{
+    if (!extent->known || record->start < extent->span.start ||
+        record->start + record->dur > extent->span.end)
+        extent_widen(extent, record);
+}
 
 #endif

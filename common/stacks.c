@@ -6,12 +6,10 @@ const enum kind track_kinds[TRACK_COUNT] = {KIND_RANGE, KIND_PY, KIND_OP};
 
 void host_add(struct host *host, const struct record *record)
 {
-    const struct text lane = record->columns[COLUMN_LANE];
-    if (!host->threads.len ||
-        !text_equal(lane, name_text(host->threads.at[host->last_thread].lane))) {
+    const name_id name = name_of_part(record->columns[COLUMN_LANE]);
+    if (!host->threads.len || name != host->threads.at[host->last_thread].lane) {
         if (!record_on_host(record))
             return;
-        const name_id name = name_of(lane);
         host->last_thread = map_claim(&host->thread_by_lane, name, host->threads.len);
         VEC_REACH(host->threads, host->last_thread)->lane = name;
     }
@@ -30,8 +28,7 @@ void host_add(struct host *host, const struct record *record)
     }
     span_list *spans = &host->threads.at[host->last_thread].tracks[track];
     VEC_PUSH(*spans, (struct span){record->start, record->start + record->dur,
-                                   name_of(record->columns[COLUMN_NAME]),
-                                   tags.len ? name_of(tags) : NO_NAME});
+                                   name_of_part(record->columns[COLUMN_NAME]), name_of_part(tags)});
 }
 
 static bool span_precedes(const struct span *a, const struct span *b)

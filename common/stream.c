@@ -14,37 +14,23 @@ noreturn void stream_refuse(const struct stream *stream, const char *problem)
     die(STATUS_NO_RESULT, "%s:%" PRIu64 ": %s", stream->input.name, stream->line_number, problem);
 }
 
-int64_t stream_need_seq(const struct stream *stream, struct text seq)
-{
-    const int64_t number = integer_or(seq, ABSENT);
-    if (number == ABSENT)
-        stream_refuse(stream,
-                      "GPU work without a seq tag is not in launch order; put pi-events first");
-    return number;
-}
-
 static void write_passing(struct stream *stream)
 {
     if (stream->passing.len)
-        output_text(stream->passing);
+        relay_pass(&stream->input.relay, stream->passing);
     stream->passing = NO_TEXT;
 }
 
-/* Neighbouring lines are written together, straight from the input window. */
-void stream_pass(struct stream *stream, const struct record *record)
+void stream_pass_apart(struct stream *stream, struct text line)
 {
-    const struct text line = record->line;
     if (stream->is_sink)
         return;
-    if (!stream->passing.len || text_end(stream->passing) != line.at) {
-        write_passing(stream);
-        stream->passing.at = line.at;
-    }
+    write_passing(stream);
+    stream->passing = line;
     if (*text_end(line) == '\n') {
-        stream->passing.len += line.len + 1;
+        stream->passing.len++;
         return;
     }
-    stream->passing.len += line.len;
     write_passing(stream);
     output_end_line();
 }
@@ -56,6 +42,8 @@ static bool open_next_file(struct stream *stream)
         stream->is_open = input_open(&stream->input, stream->files.at[stream->files_opened++]);
         if (stream->is_open) {
             stream->files_read++;
+            stream->passing = NO_TEXT;
+            newlines_restart(&stream->newlines, stream->input.at);
             return true;
         }
         stream->status = STATUS_INPUT_LOST;
@@ -89,22 +77,12 @@ static bool last_line_is_whole(const struct stream *stream)
     return true;
 }
 
-/* The window's padding holds no newline, and ends the search. */
-ALWAYS_INLINE const char *find_newline(const char *at, const char *end)
-{
-    const uint64_t near = mask_matching(at, '\n');
-    return near            ? at + __builtin_ctzll(near)
-           : end - at > 64 ? memchr(at + 64, '\n', (size_t)(end - at - 64))
-                           : NULL;
-}
-
-static bool read_line(struct stream *stream, struct text *line)
+/* Lengthens the window until it holds a newline; false if the file ends first. */
+static bool find_more_lines(struct stream *stream)
 {
     struct input *input = &stream->input;
-    const char *newline = find_newline(input->at, input->end);
-    for (size_t searched; !newline;
-         newline = memchr(input->at + searched, '\n', input_text(input).len - searched)) {
-        searched = input_text(input).len;
+    while (!newlines_find(&stream->newlines, input->end)) {
+        const size_t searched = input_text(input).len;
         if (searched > LINE_LIMIT) {
             stream->line_number++;
             stream_refuse(stream, "a line of over 64 MB, which is past the limit; if this is a "
@@ -113,15 +91,25 @@ static bool read_line(struct stream *stream, struct text *line)
         write_passing(stream);
         if (!stream->is_sink)
             output_flush(); /* the next read may wait */
-        if (input_more(input))
-            continue;
-        if (!searched || !last_line_is_whole(stream))
+        const bool has_more = input_more(input);
+        newlines_restart(&stream->newlines, input->at + searched);
+        if (!has_more)
             return false;
-        newline = input->end;
-        break;
     }
-    *line = text_between(input->at, newline);
-    input->at = newline == input->end ? newline : newline + 1;
+    return true;
+}
+
+static bool read_line(struct stream *stream, struct text *line)
+{
+    struct input *input = &stream->input;
+    struct newlines *newlines = &stream->newlines;
+    const bool has_newline = newlines->next < newlines->count || find_more_lines(stream);
+    if (!has_newline && (input->at == input->end || !last_line_is_whole(stream)))
+        return false;
+    *line = text_between(input->at, has_newline
+                                        ? newlines->batch.at + newlines->offsets[newlines->next++]
+                                        : input->end);
+    input->at = text_end(*line) + has_newline;
     line->len -= text_ends(*line, "\r") ? 1 : 0;
     stream->line_number++;
     return true;
@@ -186,33 +174,72 @@ static bool is_blank(struct text line)
     return !line.len;
 }
 
-static bool is_of_last_trace(const struct stream *stream, struct text line, enum kind kind)
+ALWAYS_INLINE bool is_of_last_trace(const struct stream *stream, const char *label)
 {
-    const struct text rest = text_after(line, kind_word(kind).len + 1), label = stream->last_label;
-    return rest.len > label.len && rest.at[label.len] == '\t' &&
-           text_equal(text_first(rest, label.len), label);
+    const struct text last = stream->last_label;
+    return last.len && last.len < (size_t)(stream->input.end - label) &&
+           padded_equal(label, last.at, last.len) && label[last.len] == '\t';
 }
 
-/* Passes the whole lines at the start of the window that the program has no use for. This is most
- * of what some filters do, so it touches nothing but their kinds and their ends. */
+/* Passes the lines of the batch that the program has no use for, as far as the first other. This is
+ * most of what some filters do, so it touches nothing but their kinds and their ends. */
 static void pass_unwanted(struct stream *stream)
 {
+    struct newlines *newlines = &stream->newlines;
     const kind_set passed = ~(stream->wanted | stream->replaced | ALWAYS_READ);
     const kind_set spared = stream->traces.len ? stream->traces.at[stream->last_trace].unwanted : 0;
-    const char *const start = stream->input.at, *const end = stream->input.end, *at = start;
-    uint64_t lines = 0;
-    for (enum kind kind; kind_in(kind = kind_of_line(at), passed | spared); lines++) {
-        const char *newline = find_newline(at, end);
-        if (!newline || newline[-1] == '\r' ||
-            (!kind_in(kind, passed) && !is_of_last_trace(stream, text_between(at, newline), kind)))
+    const char *const start = stream->input.at, *at = start;
+    size_t next = newlines->next;
+    for (; next < newlines->count; next++) {
+        const enum kind kind = kind_of_line(at);
+        const char *newline = newlines->batch.at + newlines->offsets[next];
+        if (!(kind_in(kind, passed) ||
+              (kind_in(kind, spared) && is_of_last_trace(stream, at + kind_word(kind).len + 1))) ||
+            newline[-1] == '\r')
             break;
         at = newline + 1;
     }
-    if (!lines)
+    if (at == start)
         return;
-    stream->line_number += lines;
+    stream->line_number += next - newlines->next;
+    newlines->next = next;
     stream->input.at = at;
     stream_pass(stream, &(struct record){.line = text_between(start, at - 1)});
+}
+
+static void expect_more_like(struct stream *stream, const struct record *record)
+{
+    if (kind_in(record->kind, ALWAYS_READ | stream->traces.at[record->trace].unwanted))
+        return;
+    const struct text head = text_between(record->line.at, record->columns[COLUMN_START].at);
+    stream->usual[line_sort(head.at)] = (struct usual_line){
+        name_text(name_of_part(head)), kind_word(record->kind).len, record->kind, record->trace};
+}
+
+/* Takes the next line if it has the kind and trace of one that was wanted before, as most do. */
+ALWAYS_INLINE bool next_is_usual(struct stream *stream, struct record *record)
+{
+    struct newlines *newlines = &stream->newlines;
+    if (newlines->next == newlines->count)
+        return false;
+    const struct text line =
+        text_between(stream->input.at, newlines->batch.at + newlines->offsets[newlines->next]);
+    const struct usual_line *usual = &stream->usual[line_sort(line.at)];
+    const size_t head = usual->head.len;
+    if (head - 1 >= line.len || !padded_equal(line.at, usual->head.at, head) ||
+        text_end(line)[-1] == '\r')
+        return false;
+    record->line = line;
+    record->columns[COLUMN_KIND] = (struct text){line.at, usual->kind_len};
+    record->columns[COLUMN_TRACE] = text_between(line.at + usual->kind_len + 1, line.at + head - 1);
+    record->kind = usual->kind;
+    record->trace = usual->trace;
+    if (!parse_usual(record, text_after(line, head), usual->kind))
+        return false;
+    newlines->next++;
+    stream->line_number++;
+    stream->input.at = text_end(record->line) + 1;
+    return true;
 }
 
 /* It follows `begin`, so that later programs know early what is coming. */
@@ -226,7 +253,12 @@ static void write_stage(struct stream *stream, name_id label)
 
 static bool next_in_file(struct stream *stream, struct record *record)
 {
-    for (pass_unwanted(stream); read_line(stream, &record->line); pass_unwanted(stream)) {
+    for (;;) {
+        pass_unwanted(stream);
+        if (next_is_usual(stream, record))
+            return true;
+        if (!read_line(stream, &record->line))
+            return false;
         record->kind = kind_of_line(record->line.at);
         if (kind_in(record->kind, stream->replaced) ||
             (record->kind == KIND_OTHER && is_blank(record->line)))
@@ -238,14 +270,15 @@ static bool next_in_file(struct stream *stream, struct record *record)
             record->trace = trace_number(stream, record->columns[COLUMN_TRACE]);
             if (kind_in(record->kind, ALWAYS_READ) && !keep_books(stream, record))
                 continue;
-            if (kind_in(record->kind, stream->wanted))
+            if (kind_in(record->kind, stream->wanted)) {
+                expect_more_like(stream, record);
                 return true;
+            }
         }
         stream_pass(stream, record);
         if (record->kind == KIND_BEGIN && !stream->is_sink)
             write_stage(stream, stream_label(stream, record->trace));
     }
-    return false;
 }
 
 struct labelled {
@@ -271,7 +304,7 @@ static void order_traces(struct stream *stream)
     memory_free(labels);
 }
 
-bool stream_next(struct stream *stream, struct record *record)
+__attribute__((noinline)) static bool next_of_any_sort(struct stream *stream, struct record *record)
 {
     while (stream->is_open || open_next_file(stream)) {
         if (next_in_file(stream, record))
@@ -280,6 +313,11 @@ bool stream_next(struct stream *stream, struct record *record)
     }
     order_traces(stream);
     return false;
+}
+
+bool stream_next(struct stream *stream, struct record *record)
+{
+    return next_is_usual(stream, record) || next_of_any_sort(stream, record);
 }
 
 static void report_cut(struct stream *stream, const struct trace_state *trace)

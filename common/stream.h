@@ -6,8 +6,9 @@
 
 #include "input.h"
 #include "map.h"
+#include "newlines.h"
 #include "options.h"
-#include "record.h"
+#include "parse.h"
 
 #define LINE_LIMIT ((size_t)64 << 20)
 
@@ -17,6 +18,14 @@ struct trace_state {
     bool cut_noted;    /* an earlier stage has said that the end is missing */
     kind_set unwanted; /* the program may set it, to be spared these kinds for this trace */
     struct buffer end_line;
+};
+
+/* The first two columns of a wanted line, with their tabs, and what they stand for. */
+struct usual_line {
+    struct text head;
+    size_t kind_len;
+    enum kind kind;
+    uint32_t trace;
 };
 
 struct stream {
@@ -35,21 +44,31 @@ struct stream {
     bool is_open;
     size_t files_opened, files_read;
     uint64_t line_number;
+    struct newlines newlines;
     struct text passing; /* lines of the input window that have yet to be written */
     struct map trace_by_label;
     uint32_t last_trace;
     struct text last_label;
+    struct usual_line usual[LINE_SORTS];
 };
 
 /* False at the end of the last file. A record is valid until the next call. A line that is not a
  * record ends the program. */
 bool stream_next(struct stream *stream, struct record *record);
-/* Writes the current record unchanged. */
-void stream_pass(struct stream *stream, const struct record *record);
+void stream_pass_apart(struct stream *stream, struct text line);
+
+/* Writes the current record unchanged. Neighbouring lines go out together, straight from the input
+ * window. */
+static inline void stream_pass(struct stream *stream, const struct record *record)
+{
+    if (text_end(stream->passing) == record->line.at && *text_end(record->line) == '\n')
+        stream->passing.len += record->line.len + 1;
+    else
+        stream_pass_apart(stream, record->line);
+}
+
 /* Ends the program with a message about the current line. */
 noreturn void stream_refuse(const struct stream *stream, const char *problem);
-/* The `seq` of a GPU operation. Ends the program if pi-events has not given it one. */
-int64_t stream_need_seq(const struct stream *stream, struct text seq);
 
 static inline name_id stream_label(const struct stream *stream, size_t trace)
 {

@@ -59,6 +59,17 @@ ALWAYS_INLINE bool text_equal(struct text a, struct text b)
                       a.at[a.len - 1] == b.at[a.len - 1]);
 }
 
+/* Whether `len` bytes are the same, where 16 bytes may be read from each start.
+ */
+ALWAYS_INLINE bool padded_equal(const char *a, const char *b, size_t len)
+{
+    if (len <= 16)
+        return !(bytes_differing(a, b) & ((UINT32_C(1) << len) - 1));
+    if (len <= 32)
+        return !(bytes_differing(a, b) | bytes_differing(a + len - 16, b + len - 16));
+    return memcmp(a, b, len) == 0;
+}
+
 static inline bool text_is(struct text text, const char *string)
 {
     return text.len == strlen(string) && memcmp(text.at, string, strlen(string)) == 0;

@@ -2,26 +2,34 @@
  * being in the stream. Where the line is there, the two become one call. */
 #include "timeline.h"
 
-/* `shared` is the end of a line, from its site on, which many lines have alike. */
-static uint32_t about_for(struct timeline *timeline, const struct record *record,
-                          struct text shared)
+#include "launch.h"
+
+static uint32_t about_for(struct timeline *timeline, const struct record *record, name_id place)
 {
-    const bool has_amounts = kind_in(record->kind, GPU_KINDS) &&
-                             (record->kind != KIND_KERNEL || record->dur >= NOTABLE_KERNEL);
-    const struct amounts amounts = has_amounts ? amounts_of(record) : NO_AMOUNTS;
-    const struct text direction =
-        record->kind == KIND_COPY ? tag_text(record->tags, "direction") : NO_TEXT;
-    const bool is_pageable =
-        record->kind == KIND_COPY && text_has(record->columns[COLUMN_NAME], "Pageable");
-    uint64_t key = map_fold(map_pair(name_of(shared), name_of(direction)), is_pageable);
-    key = map_fold(map_fold(map_fold(key, (uint64_t)amounts.bytes), (uint64_t)amounts.bus_bytes),
-                   (uint64_t)amounts.blocks);
+    struct about about = {.amounts = NO_AMOUNTS};
+    uint64_t key = place;
+    if (kind_in(record->kind, GPU_KINDS) &&
+        (record->kind != KIND_KERNEL || record->dur >= NOTABLE_KERNEL)) {
+        const bool is_copy = record->kind == KIND_COPY;
+        const struct text direction = is_copy ? tag_text(record->tags, "direction") : NO_TEXT;
+        about.amounts = amounts_of(record);
+        about.is_pageable = is_copy && text_has(record->columns[COLUMN_NAME], "Pageable");
+        about.is_upload = text_is(direction, "HtoD");
+        about.is_readback = text_is(direction, "DtoH");
+        key = map_fold(map_pair(place, name_of_part(direction)), about.is_pageable);
+        key = map_fold(map_fold(key, (uint64_t)about.amounts.bytes),
+                       (uint64_t)about.amounts.bus_bytes);
+        key = map_fold(key, (uint64_t)about.amounts.blocks);
+    }
     const uint32_t index = map_claim(&timeline->about_by_tags, key, timeline->abouts.len);
-    if (index == timeline->abouts.len)
-        VEC_PUSH(timeline->abouts,
-                 (struct about){tag_name(shared, "site"), tag_name(shared, "source"), amounts,
-                                text_is(tag_text(shared, "phase"), "backward"), is_pageable,
-                                text_is(direction, "HtoD"), text_is(direction, "DtoH")});
+    if (index == timeline->abouts.len) {
+        const struct text tags = name_text(place);
+        about.site = tag_name(tags, "site");
+        about.source = tag_name(tags, "source");
+        about.is_backward = text_is(tag_text(tags, "phase"), "backward");
+        about.is_replayed = tag_is_set(tags, "replay");
+        VEC_PUSH(timeline->abouts, about);
+    }
     return index;
 }
 
@@ -34,37 +42,28 @@ static bool same_call(const struct call *a, const struct call *b)
 static void add_op(struct timeline *timeline, const struct stream *stream,
                    const struct record *record)
 {
-    static name_id last_thread;
-    /* pi-events writes its tags together, from seq on; those after thread repeat from line to line.
-     */
-    const struct text seq = tag_text(record->tags, "seq");
-    const uint32_t number = (uint32_t)stream_need_seq(stream, seq);
-    const struct text launch = text_between(text_end(seq), text_end(record->tags)),
-                      thread = tag_text(launch, "thread");
-    const struct text shared =
-        thread.len ? text_between(text_end(thread), text_end(launch)) : NO_TEXT;
+    const struct launch launch = launch_of(stream, record);
+    struct text tags = record->tags;
     struct gpu_op op = {.start = record->start,
                         .end = record->start + record->dur,
-                        .corr = tag_integer(record->tags, "corr", ABSENT),
-                        .name = name_of(record->columns[COLUMN_NAME]),
+                        .corr = tag_take_integer(&tags, "corr", ABSENT),
+                        .name = name_of_part(record->columns[COLUMN_NAME]),
                         .lane = record_name(record, COLUMN_LANE),
-                        .about = about_for(timeline, record, shared),
-                        .seq = number,
+                        .about = about_for(timeline, record, launch.place),
+                        .seq = (uint32_t)launch.seq,
                         .call = NO_INDEX,
                         .after = NO_INDEX,
                         .waits_for = NO_INDEX,
                         .kind = (uint8_t)record->kind};
-    const int64_t launched = tag_integer(launch, "launch", ABSENT),
-                  launch_dur = tag_integer(launch, "launch_dur", 0);
-    if (launched != ABSENT) {
-        const struct call call = {.start = launched,
-                                  .end = launched + MAX(launch_dur, 0),
+    if (launch.start != ABSENT) {
+        const bool is_replayed = timeline->abouts.at[op.about].is_replayed;
+        const struct call call = {.start = launch.start,
+                                  .end = launch.start + MAX(launch.dur, 0),
                                   .corr = op.corr,
-                                  .thread = name_again(&last_thread, thread),
+                                  .thread = launch.thread,
                                   .about = op.about,
                                   .awaited = NO_INDEX,
-                                  .role = text_starts(shared, "\treplay=") ? CALL_GRAPH_LAUNCH
-                                                                           : CALL_LAUNCH,
+                                  .role = is_replayed ? CALL_GRAPH_LAUNCH : CALL_LAUNCH,
                                   .launches = true};
         if (!timeline->calls.len || !same_call(&VEC_LAST(timeline->calls), &call) ||
             !VEC_LAST(timeline->calls).launches)
@@ -88,18 +87,19 @@ static void add_call(struct timeline *timeline, const struct record *record)
                                  : text_is(blocks, "device") ? WAITS_DEVICE
                                                              : WAITS_STREAM;
     const char *site = blocks.len ? text_end(blocks) : text_end(record->tags);
-    VEC_PUSH(timeline->calls,
-             (struct call){
-                 .start = record->start,
-                 .end = record->start + record->dur,
-                 .corr = tag_integer(record->tags, "corr", ABSENT),
-                 .name = name,
-                 .thread = record_name(record, COLUMN_LANE),
-                 .about = about_for(timeline, record, text_between(site, text_end(record->tags))),
-                 .awaited = NO_INDEX,
-                 .role = (uint8_t)role,
-                 .waits = (uint8_t)waits,
-                 .lost = lost});
+    VEC_PUSH(
+        timeline->calls,
+        (struct call){.start = record->start,
+                      .end = record->start + record->dur,
+                      .corr = tag_integer(record->tags, "corr", ABSENT),
+                      .name = name,
+                      .thread = record_name(record, COLUMN_LANE),
+                      .about = about_for(timeline, record,
+                                         name_of_part(text_between(site, text_end(record->tags)))),
+                      .awaited = NO_INDEX,
+                      .role = (uint8_t)role,
+                      .waits = (uint8_t)waits,
+                      .lost = lost});
 }
 
 static void add_wait(struct timeline *timeline, const struct record *record)

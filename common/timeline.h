@@ -30,7 +30,7 @@ struct gpu_op {
 struct about {
     name_id site, source;
     struct amounts amounts;
-    bool is_backward, is_pageable, is_upload, is_readback;
+    bool is_backward, is_replayed, is_pageable, is_upload, is_readback;
 };
 
 enum host_wait {

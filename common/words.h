@@ -49,16 +49,6 @@ static inline uint64_t word_to_number(uint64_t word, size_t count)
     return (word * 10000 + (word >> 32)) & UINT32_MAX;
 }
 
-/* The eight decimal digits of a number below 10^8, each from 0 to 9. */
-static inline uint64_t word_of_digits(uint64_t number)
-{
-    const uint64_t fours = number / 10000 | (number % 10000) << 32;
-    const uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
-    const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
-    const uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-    return tens | (twos - 10 * tens) << 8;
-}
-
 /* The number that `count` digits spell, from 1 to 16, with 16 bytes readable; UINT64_MAX if any of
  * them is no digit. */
 ALWAYS_INLINE uint64_t digits_to_number(const char *at, size_t count)
@@ -71,21 +61,76 @@ ALWAYS_INLINE uint64_t digits_to_number(const char *at, size_t count)
     return count > 8 ? number * 100000000 + word_to_number(last, 8) : number;
 }
 
+#ifdef __SSE2__
+static inline __m128i vector_at(const char *at)
+{
+    return _mm_loadu_si128((const __m128i *)at);
+}
+#else
+static inline uint64_t word_non_zeros(uint64_t word)
+{
+    return (((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80);
+}
+
+/* Gathers the top bits of a word that has no others. */
+static inline uint32_t top_bits(uint64_t word)
+{
+    return (uint32_t)((word >> 7) * UINT64_C(0x0102040810204080) >> 56);
+}
+#endif
+
+/* A bit for each of the 16 bytes at `at` that is no digit. */
+static inline uint32_t bytes_not_digits(const char *at)
+{
+#ifdef __SSE2__
+    const __m128i values = _mm_sub_epi8(vector_at(at), _mm_set1_epi8('0'));
+    return (uint32_t)_mm_movemask_epi8(_mm_adds_epu8(values, _mm_set1_epi8(0x80 - 10)));
+#else
+    return top_bits(word_non_digits(word_at(at))) | top_bits(word_non_digits(word_at(at + 8))) << 8;
+#endif
+}
+
+/* The number that the `count` digits before `end` spell, up to 16. It reads all 16 bytes. */
+ALWAYS_INLINE uint64_t number_before(const char *end, size_t count)
+{
+    static const char low_halves[32] = {[16] = 15, 15, 15, 15, 15, 15, 15, 15,
+                                        15,        15, 15, 15, 15, 15, 15, 15};
+#ifdef __SSE2__
+    const __m128i digits = _mm_and_si128(vector_at(end - 16), vector_at(low_halves + count));
+    const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
+    const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
+    const __m128i eights =
+        _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10000));
+    uint64_t both;
+    memcpy(&both, &eights, sizeof both);
+    return (both & UINT32_MAX) * 100000000 + (both >> 32);
+#else
+    return word_to_number(word_at(end - 16) & word_at(low_halves + count), 8) * 100000000 +
+           word_to_number(word_at(end - 8) & word_at(low_halves + count + 8), 8);
+#endif
+}
+
+/* A bit for each of the 16 bytes at `a` that differs from its fellow at `b`. */
+static inline uint32_t bytes_differing(const char *a, const char *b)
+{
+#ifdef __SSE2__
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(vector_at(a), vector_at(b))) ^ 0xffff;
+#else
+    return top_bits(word_non_zeros(word_at(a) ^ word_at(b))) |
+           top_bits(word_non_zeros(word_at(a + 8) ^ word_at(b + 8))) << 8;
+#endif
+}
+
 /* A bit for each of the 16 bytes at `at` that is `wanted`. */
 static inline uint32_t bytes_matching(const char *at, char wanted)
 {
 #ifdef __SSE2__
-    const __m128i bytes = _mm_loadu_si128((const __m128i *)at);
-    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)));
+    return (uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(vector_at(at), _mm_set1_epi8(wanted)));
 #else
-    uint32_t mask = 0;
-    for (uint32_t half = 0; half < 2; half++) {
-        const uint64_t word = word_at(at + 8 * half) ^ EACH_BYTE((uint8_t)wanted);
-        const uint64_t zeros =
-            ~(((word & EACH_BYTE(0x7f)) + EACH_BYTE(0x7f)) | word) & EACH_BYTE(0x80);
-        mask |= (uint32_t)((zeros >> 7) * UINT64_C(0x0102040810204080) >> 56) << 8 * half;
-    }
-    return mask;
+    const uint64_t all = EACH_BYTE((uint8_t)wanted);
+    return (top_bits(word_non_zeros(word_at(at) ^ all)) |
+            top_bits(word_non_zeros(word_at(at + 8) ^ all)) << 8) ^
+           0xffff;
 #endif
 }
 

@@ -87,9 +87,9 @@ events_of() {
     gzip -k trace.json
     events_of --threads 1 trace.json >expected
     has "$(cat expected)" 'raw"quote'
-    for engine in jsmn portable portable,jsmn; do
-        PI_DECODE=$engine events_of trace.json | cmp - expected
-    done
+    PI_DECODE=jsmn events_of trace.json | cmp - expected
+    PI_PORTABLE=1 events_of trace.json | cmp - expected
+    PI_DECODE=jsmn PI_PORTABLE=1 events_of trace.json | cmp - expected
     for threads in 2 3 8; do
         events_of --threads $threads trace.json | cmp - expected
     done

@@ -2,8 +2,8 @@
 #include "busy.h"
 #include "emit.h"
 #include "flops.h"
+#include "launch.h"
 #include "marks.h"
-#include "stream.h"
 
 enum {
     OPTION_BY,
@@ -55,16 +55,16 @@ static void choose(struct job *job, const char *list)
     } while (rest.len);
 }
 
-static void take_work(struct trace *trace, const struct record *record)
+static void take_work(struct trace *trace, const struct record *record, struct launch launch)
 {
     struct work work = {.start = record->start,
                         .dur = record->dur,
-                        .launch = tag_integer(record->tags, "launch", ABSENT),
-                        .launch_dur = tag_integer(record->tags, "launch_dur", 0),
+                        .launch = launch.start,
+                        .launch_dur = launch.dur,
                         .amounts = amounts_of(record),
-                        .name = name_of(record->columns[COLUMN_NAME]),
+                        .name = name_of_part(record->columns[COLUMN_NAME]),
                         .gpu = gpu_of_lane(record_name(record, COLUMN_LANE)),
-                        .thread = tag_name(record->tags, "thread"),
+                        .thread = launch.thread,
                         .kind = (uint8_t)record->kind};
     notice_launch(trace, record, &work);
     VEC_PUSH(trace->work, work);
@@ -132,8 +132,7 @@ static void take(struct job *job, const struct record *record)
     if (!record_counts(record))
         return;
     if (kind_in(record->kind, GPU_KINDS)) {
-        stream_need_seq(&job->stream, tag_text(record->tags, "seq"));
-        take_work(trace, record);
+        take_work(trace, record, launch_of(&job->stream, record));
     } else if (record_on_host(record)) {
         take_span(job, trace, record);
     } else if (record->kind == KIND_META && text_is(record->columns[COLUMN_NAME], "window") &&

@@ -2,12 +2,12 @@
 #include "annotated.h"
 #include "compare.h"
 #include "emit.h"
+#include "launch.h"
 #include "marks.h"
 #include "path.h"
 #include "results.h"
 #include "sort.h"
 #include "spool.h"
-#include "stream.h"
 
 enum {
     OPTION_BY,
@@ -65,23 +65,22 @@ static struct gpu *gpu_of(struct trace *trace, name_id lane)
 
 static void hold_operation(struct job *job, struct trace *trace, const struct record *record)
 {
+    const struct launch launch = launch_of(&job->stream, record);
     struct operation op = {.start = record->start,
                            .end = record->start + record->dur,
-                           .launch = tag_integer(record->tags, "launch", ABSENT),
-                           .seq = stream_need_seq(&job->stream, tag_text(record->tags, "seq")),
-                           .name = name_of(record->columns[COLUMN_NAME]),
+                           .launch = launch.start,
+                           .seq = launch.seq,
+                           .name = name_of_part(record->columns[COLUMN_NAME]),
                            .lane = record_name(record, COLUMN_LANE),
                            .line = (uint32_t)job->places.by_line.len};
-    op.traits = traits_of(record) | (op.launch == ABSENT ? TRAIT_UNLAUNCHED : 0);
+    op.traits = traits_of(record, launch.place) | (op.launch == ABSENT ? TRAIT_UNLAUNCHED : 0);
     struct gpu *gpu = gpu_of(trace, op.lane);
     VEC_PUSH(gpu->ops, op);
     VEC_PUSH(job->places.by_line, 0);
 
-    const struct text thread = tag_text(record->tags, "thread");
-    const char *shared = thread.len ? thread.at - strlen("\tthread=") : text_end(record->tags);
     const struct held_line held = {(uint32_t)(record->columns[COLUMN_CYCLE].at - record->line.at),
-                                   (uint32_t)(shared - record->tags.at), op.name,
-                                   name_of(text_between(shared, text_end(record->tags)))};
+                                   (uint32_t)(record->tags.len - name_text(launch.place).len),
+                                   op.name, launch.place};
     char *room = spool_add(&job->lines, sizeof held + held.before_cycle + held.tags);
     memcpy(room, &held, sizeof held);
     memcpy(room + sizeof held, record->line.at, held.before_cycle);
@@ -123,7 +122,7 @@ static void take(struct job *job, const struct record *record)
     }
     if (counts && is_hint(record))
         VEC_PUSH(trace->spans, (struct host_span){record->start, record->start + record->dur,
-                                                  name_of(record->columns[COLUMN_NAME])});
+                                                  name_of_part(record->columns[COLUMN_NAME])});
     stream_pass(&job->stream, record);
 }
 

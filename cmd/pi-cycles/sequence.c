@@ -18,13 +18,19 @@ static uint32_t traits_in_name(struct text name)
     return class == CLASS_ATTENTION || class == CLASS_SOFTMAX ? TRAIT_ATTENTION : 0;
 }
 
-trait_set traits_of(const struct record *record)
+static uint32_t traits_in_place(struct text place)
 {
-    uint32_t traits = 0;
-    const struct text phase = tag_text(record->tags, "phase");
-    if (phase.len)
-        traits |=
-            text_is(phase, "backward") ? TRAIT_BACKWARD : TRAIT_OPTIMIZER | TRAIT_IN_OPTIMIZER;
+    const struct text phase = tag_text(place, "phase");
+    if (!phase.len)
+        return 0;
+    return text_is(phase, "backward") ? TRAIT_BACKWARD : TRAIT_OPTIMIZER | TRAIT_IN_OPTIMIZER;
+}
+
+trait_set traits_of(const struct record *record, name_id place)
+{
+    static struct name_memo memo;
+    uint32_t traits =
+        place ? name_recall(&memo, place, traits_in_place) : traits_in_place(record->tags);
     if (record->kind == KIND_COPY) {
         const struct text direction = tag_text(record->tags, "direction");
         traits |= text_is(direction, "HtoD")   ? TRAIT_UPLOAD

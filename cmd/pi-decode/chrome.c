@@ -2,12 +2,12 @@
 #include "emit.h"
 #include "event_array.h"
 #include "header.h"
+#include "processor.h"
 #include "progress.h"
 #include "reader.h"
 #include "repair.h"
 
 #include <inttypes.h>
-#include <sched.h>
 
 #define KEY_ROOM 256
 #define EVENTS_KEY "traceEvents"
@@ -189,10 +189,9 @@ static void note_repairs(const struct document *document)
  * has nothing that inflates or produces it, which leaves room for two. */
 static size_t default_threads(const struct input *input)
 {
-    cpu_set_t allowed;
-    const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-    const int fewest = cores > 1 && input->file_size && !input->inflater ? 2 : 1;
-    return (size_t)CLAMP(cores / 2, fewest, THREAD_LIMIT / 2);
+    const size_t cores = cores_allowed();
+    const size_t fewest = cores > 1 && input->file_size && !input->inflater ? 2 : 1;
+    return CLAMP(cores / 2, fewest, THREAD_LIMIT / 2);
 }
 
 static enum status read_chrome(struct source *source)

@@ -104,40 +104,63 @@ struct meaning kineto_instant_meaning(const struct event *event)
 
 int64_t kineto_time(const struct event *event, enum field field)
 {
-    /* Nearly every time is whole microseconds, with or without three decimals. */
-    const struct text text = event_text(event, field);
-    const bool has_decimals = text.len > 4 && text_end(text)[-4] == '.';
-    const size_t digits = has_decimals ? text.len - 4 : text.len;
-    if (digits && digits <= 16) {
-        const uint64_t whole = digits_to_number(text.at, digits);
-        const uint64_t decimals = has_decimals ? digits_to_number(text_end(text) - 3, 3) : 0;
-        if (whole < (uint64_t)NUMBER_LIMIT / 1000 && decimals < 1000)
-            return (int64_t)(whole * 1000 + decimals);
+    /* Nearly every time is microseconds with up to three decimals. */
+    static const uint64_t last_decimal[] = {0, 100, 10, 1};
+    if (!event_has(event, field))
+        return ABSENT;
+    const struct text text = event->values[field].text;
+    const size_t digits = event->values[field].type == JSON_DIGITS
+                              ? MIN(text.len, 16)
+                              : (size_t)__builtin_ctz(bytes_not_digits(text.at) | 1 << 16);
+    const uint64_t whole = number_before(text.at + digits, digits);
+    if (digits && whole < (uint64_t)NUMBER_LIMIT / 1000) {
+        if (digits == text.len)
+            return (int64_t)whole * 1000;
+        const size_t places = text.len - digits - 1;
+        const uint64_t decimals = places - 1 < 3 && text.at[digits] == '.'
+                                      ? digits_to_number(text.at + digits + 1, places)
+                                      : UINT64_MAX;
+        if (decimals != UINT64_MAX)
+            return (int64_t)(whole * 1000 + decimals * last_decimal[places]);
     }
     int64_t time;
     return decimal_to_integer(text, 3, &time) ? time : ABSENT;
 }
 
-static char *put_number(char *to, struct json_value value)
+/* A copy of 32 bytes needs no look at the length, and the event's padding allows it. */
+ALWAYS_INLINE char *put_verbatim(char *to, struct text text)
+{
+    memcpy(to, text.at, 32);
+    if (text.len > 32)
+        memcpy(to + 32, text.at + 32, text.len - 32);
+    return to + text.len;
+}
+
+ALWAYS_INLINE char *put_text(char *to, const struct json_value *value)
+{
+    return value->type == JSON_PLAIN ? put_verbatim(to, value->text) : json_put_text(to, *value);
+}
+
+static char *put_odd_number(char *to, struct json_value value)
 {
     int64_t number;
     /* Digits stay as they are, so that a number too large to hold still comes through. */
-    const bool is_digits =
-        value.type == JSON_DIGITS || strspn(value.text.at, "0123456789") >= value.text.len;
-    if (is_digits)
+    const size_t sign = text_starts(value.text, "-") && value.text.at[1] > '0';
+    if (strspn(value.text.at + sign, "0123456789") + sign >= value.text.len)
         return copy_text(to, value.text);
     return decimal_to_integer(value.text, 0, &number) ? put_integer(to, number)
                                                       : json_put_text(to, value);
 }
 
-static char *put_id(char *to, const struct event *event, enum field field)
+ALWAYS_INLINE char *put_id(char *to, const struct event *event, enum field field)
 {
+    const struct json_value *value = &event->values[field];
+    if (event_has(event, field) && value->type == JSON_DIGITS)
+        return put_verbatim(to, value->text);
     if (!event_text(event, field).len)
         return put_integer(to, 0);
-    struct json_value value = event->values[field];
-    if (value.type != JSON_DIGITS && text_starts(value.text, "stream "))
-        value.text = text_after(value.text, strlen("stream "));
-    return put_number(to, value);
+    const size_t skipped = text_starts(value->text, "stream ") ? strlen("stream ") : 0;
+    return put_odd_number(to, (struct json_value){text_after(value->text, skipped), value->type});
 }
 
 static char *put_lane(char *to, const struct event *event, struct meaning meaning)
@@ -171,18 +194,21 @@ static char *put_lane(char *to, const struct event *event, struct meaning meanin
 static char *put_tag(char *to, const struct event *event, enum field field)
 {
     const struct field_spec *spec = &field_specs[field];
-    struct json_value value = event->values[field];
-    if (!value.text.len || (value.type == JSON_BARE && value.text.at[0] == 'n'))
+    const struct json_value *value = &event->values[field];
+    memcpy(to, spec->tag, sizeof spec->tag);
+    if (value->type == JSON_DIGITS && field != FIELD_INPUTS)
+        return put_verbatim(to + spec->tag_len, value->text);
+    if (!value->text.len || (value->type == JSON_BARE && value->text.at[0] == 'n'))
         return to;
     /* Only a convolution's arithmetic depends on the values of its inputs. */
     if (field == FIELD_INPUTS && !text_has(event_text(event, FIELD_NAME), "conv"))
         return to;
-    memcpy(to, spec->tag, sizeof spec->tag);
     to += spec->tag_len;
-    if (spec->style == STYLE_LIST && text_starts(value.text, "[") && text_ends(value.text, "]") &&
-        value.type != JSON_STRING)
-        value = (struct json_value){{value.text.at + 1, value.text.len - 2}, JSON_NESTED};
-    return spec->style == STYLE_INTEGER ? put_number(to, value) : json_put_text(to, value);
+    if (spec->style == STYLE_LIST && text_starts(value->text, "[") && text_ends(value->text, "]") &&
+        value->type != JSON_STRING)
+        return json_put_text(
+            to, (struct json_value){{value->text.at + 1, value->text.len - 2}, JSON_NESTED});
+    return spec->style == STYLE_INTEGER ? put_odd_number(to, *value) : put_text(to, value);
 }
 
 static char *put_derived_tags(char *to, const struct event *event, struct meaning meaning)
@@ -215,9 +241,8 @@ void kineto_describe(const struct event *event, struct meaning meaning, struct b
                                                           : "-\t-\tprofiler\tvalue=");
     else
         to = copy_text(put_lane(to, event, meaning), text_of("\t-\t"));
-    to = json_put_text(to, event_text(event, FIELD_NAME).len
-                               ? event->values[FIELD_NAME]
-                               : (struct json_value){text_of("-"), JSON_PLAIN});
+    *to = '-';
+    to = event_text(event, FIELD_NAME).len ? put_text(to, &event->values[FIELD_NAME]) : to + 1;
     for (uint64_t tags = event->present & ~(FIELD_BIT(FIELD_FIRST_TAG) - 1); tags; tags &= tags - 1)
         to = put_tag(to, event, (enum field)__builtin_ctzll(tags));
     buffer_commit(buffer, put_derived_tags(to, event, meaning));

@@ -1,6 +1,7 @@
 /* pi-decode: profiler traces in, the stream out. */
 #include "operands.h"
 #include "output.h"
+#include "processor.h"
 #include "reader.h"
 
 #include <stdlib.h>
@@ -43,7 +44,7 @@ int main(int argc, char **argv)
     static struct options options;
     static unit_list units;
     const struct text engine = text_of(getenv("PI_DECODE") ? getenv("PI_DECODE") : "");
-    struct decode_options decoding = {!text_has(engine, "jsmn"), 0, ABSENT};
+    struct decode_options decoding = {!text_is(engine, "jsmn"), 0, ABSENT};
     const char *label = NULL;
     bool lists = false;
     for (options = options_start(&usage, argv); options_next(&options);) {
@@ -56,7 +57,7 @@ int main(int argc, char **argv)
         else if (!*(label = options.value) || strcmp(label, "-") == 0)
             die(STATUS_USAGE, "--label needs a name other than '%s'", label);
     }
-    scan_choose(text_has(engine, "portable"));
+    scan_choose(!can_use_avx2());
 
     bool any_result = false, any_trouble = !find_units(&options.files, &units);
     FOR_EACH (const struct unit, unit, units) {

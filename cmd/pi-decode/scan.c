@@ -2,10 +2,6 @@
 
 #include "words.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#endif
-
 /* The portable code tests the eight bytes of a word at once. A test sets the top bit of each byte
  * that passes, and perhaps of later ones, so only the first can be trusted. */
 
@@ -43,28 +39,7 @@ static const char *structure_portable(const char *at)
     }
 }
 
-#if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2")))
-
-AVX2 static __m256i lanes_equal(__m256i bytes, char value)
-{
-    return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(value));
-}
-
-AVX2 static const char *plain_text_avx2(const char *at)
-{
-    for (;; at += 32) {
-        const __m256i bytes = _mm256_loadu_si256((const __m256i *)at);
-        /* Adding one makes DEL and all above it negative, except 0xff, which becomes 0. */
-        const __m256i unprintable = _mm256_cmpgt_epi8(_mm256_set1_epi8(' ' + 1),
-                                                      _mm256_add_epi8(bytes, _mm256_set1_epi8(1)));
-        const int found =
-            _mm256_movemask_epi8(unprintable | lanes_equal(bytes, '"') | lanes_equal(bytes, '\\'));
-        if (found)
-            return at + __builtin_ctz((unsigned)found);
-    }
-}
-
+#ifdef AVX2
 AVX2 static const char *structure_avx2(const char *at)
 {
     for (;; at += 32) {
@@ -81,16 +56,17 @@ AVX2 static const char *structure_avx2(const char *at)
 const char *(*scan_plain_text)(const char *at) = plain_text_portable;
 const char *(*scan_structure)(const char *at) = structure_portable;
 
+bool scan_is_portable = true;
+
 void scan_choose(bool portable)
 {
+    scan_is_portable = portable;
     scan_plain_text = plain_text_portable;
     scan_structure = structure_portable;
-#if defined(__x86_64__)
-    if (!portable && __builtin_cpu_supports("avx2")) {
+#ifdef AVX2
+    if (!portable) {
         scan_plain_text = plain_text_avx2;
         scan_structure = structure_avx2;
     }
-#else
-    (void)portable;
 #endif
 }

@@ -1,17 +1,14 @@
 #include "shapes.h"
 
+#include "stencil.h"
+
 /* These keep memory constant and a miss cheap when no two events are alike. */
 #define STEP_LIMIT 8192
 #define CHOICE_LIMIT 32
 #define LITERAL_LIMIT 512
+#define LAYOUT_LIMIT 64 /* of those with a stencil */
+#define FOLLOWERS 3
 #define FIXED_FIELDS 2 /* FIELD_PH and FIELD_CAT */
-
-enum slot {
-    SLOT_STRING,
-    SLOT_BARE,
-    SLOT_NESTED,
-    SLOT_NONE
-};
 
 /* Layouts form a tree. A step is some fixed bytes and the value after them, or the last bytes of
  * the event. Step 0 is the root, so 0 also means "no step". The values of `ph` and `cat` are few,
@@ -24,88 +21,114 @@ struct shape_step {
     struct fixed_value {
         uint32_t at, len; /* in the literals */
     } fixed[FIXED_FIELDS];
+    uint32_t layout; /* of a last step; 0 until it has one */
+};
+
+/* Layouts come in much the same order again and again, so each remembers those that followed it,
+ * whose stencils are tried before the tree. Layout 0 has no stencil, and stands for all such. */
+struct layout {
+    struct stencil stencil;
+    uint32_t last_step;
+    uint32_t followers[FOLLOWERS]; /* the latest first */
 };
 
 /* The input's padding matches no literal, so this never reads beyond it. */
 static inline bool literal_matches(const char *at, const char *literal, size_t len)
 {
-#ifdef __SSE2__
     for (;; len -= 16, at += 16, literal += 16) {
-        const __m128i same = _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)at),
-                                            _mm_loadu_si128((const __m128i *)literal));
-        const size_t agreed = (size_t)__builtin_ctz(~(uint32_t)_mm_movemask_epi8(same));
+        const size_t agreed = (size_t)__builtin_ctz(bytes_differing(at, literal) | 1 << 16);
         if (agreed >= len || agreed < 16)
             return agreed >= len;
     }
-#else
-    for (; len > 8; len -= 8, at += 8, literal += 8)
-        if (word_at(at) != word_at(literal))
-            return false;
-    return !((word_at(at) ^ word_at(literal)) << 8 * (8 - len));
-#endif
 }
 
-static inline const char *digits_end(const char *at)
-{
-    uint64_t others;
-    while (!(others = word_non_digits(word_at(at))))
-        at += 8;
-    return at + __builtin_ctzll(others) / 8;
-}
-
-static inline const char *read_slot(const struct shape_step *step, const char *at,
-                                    struct event *event, uint64_t *present)
-{
-    enum json_type type;
-    const char *end;
-    if (step->slot == SLOT_BARE) {
-        end = digits_end(at);
-        type = end > at && *end != '.' && (*end | 0x20) != 'e' ? JSON_DIGITS : JSON_BARE;
-        if (type == JSON_BARE && !(end > at && *end == '.' && is_digit(end[1]) &&
-                                   (*(end = digits_end(end + 1)) | 0x20) != 'e'))
-            end = json_bare_end(at);
-    } else if (step->slot == SLOT_STRING) {
-        end = scan_plain_text(at);
-        type = *end == '"' ? JSON_PLAIN : JSON_STRING;
-        end = type == JSON_PLAIN ? end : json_string_end(at);
-    } else {
-        type = JSON_NESTED;
-        end = *at == '[' || *at == '{' ? json_value_end(at) : NULL;
-    }
-    if (end) {
-        *present |= FIELD_BIT(step->field);
-        event->values[step->field] = (struct json_value){text_between(at, end), type};
-    }
-    return end;
-}
-
-bool shapes_match(const struct shapes *shapes, struct text text, struct event *event)
+/* Gives the last step of the event's layout, or 0. */
+static uint32_t walk_tree(const struct shapes *shapes, struct text text, struct event *event,
+                          struct trail *trail)
 {
     const struct shape_step *steps = shapes->steps.at;
-    const char *at = text.at, *literals = shapes->literals.at;
-    uint64_t present = 0;
-    for (uint32_t index = shapes->steps.len ? steps[0].next : 0; index;) {
+    const char *at = text.at;
+    event->present = trail->count = 0;
+    for (uint32_t index = steps[0].next; index;) {
         const struct shape_step *step = &steps[index];
-        index = step->alternative;
-        if (!literal_matches(at, literals + step->literal, step->len))
-            continue;
-        if (step->slot == SLOT_NONE) {
+        const bool goes_on = literal_matches(at, shapes->literals.at + step->literal, step->len);
+        if (goes_on && step->slot == SLOT_NONE) {
             event->whole = text_between(text.at, at + step->len);
-            event->present = present;
-            for (size_t i = 0; i < FIXED_FIELDS; i++)
-                if (step->fixed[i].len)
-                    event_set(event, (enum field)(FIELD_PH + i),
-                              (struct json_value){
-                                  {literals + step->fixed[i].at, step->fixed[i].len}, JSON_PLAIN});
+            return index;
+        }
+        struct json_value value;
+        const char *end =
+            goes_on ? slot_read(step->slot, at + step->len, &value, scan_plain_text) : NULL;
+        index = end ? step->next : step->alternative;
+        if (!end)
+            continue;
+        at = end;
+        event_set(event, step->field, value);
+        if (trail->count++ < STENCIL_SLOTS)
+            trail->slots[trail->count - 1] = (struct filled_slot){step->slot, step->field, value};
+    }
+    return 0;
+}
+
+static void set_fixed_fields(const struct shapes *shapes, uint32_t last_step, struct event *event)
+{
+    const struct fixed_value *fixed = shapes->steps.at[last_step].fixed;
+#pragma GCC unroll 2
+    for (size_t i = 0; i < FIXED_FIELDS; i++)
+        if (fixed[i].len)
+            event_set(
+                event, (enum field)(FIELD_PH + i),
+                (struct json_value){{shapes->literals.at + fixed[i].at, fixed[i].len}, JSON_PLAIN});
+}
+
+/* Puts the layout first among the followers of the last, in place of the one at `place`. */
+static void follow_with(struct shapes *shapes, uint32_t layout, size_t place)
+{
+    uint32_t *followers = shapes->layouts.at[shapes->last_layout].followers;
+    for (; place > 0; place--)
+        followers[place] = followers[place - 1];
+    shapes->last_layout = followers[0] = layout;
+}
+
+__attribute__((noinline)) static bool match_by_tree(struct shapes *shapes, struct text text,
+                                                    struct event *event)
+{
+    struct trail trail;
+    const uint32_t last_step = walk_tree(shapes, text, event, &trail);
+    if (!last_step)
+        return false;
+    uint32_t *number = &shapes->steps.at[last_step].layout;
+    if (!*number && trail.count <= STENCIL_SLOTS && shapes->layouts.len < LAYOUT_LIMIT) {
+        *number = (uint32_t)shapes->layouts.len;
+        VEC_PUSH(shapes->layouts, (struct layout){.last_step = last_step});
+    }
+    struct stencil *stencil = &shapes->layouts.at[*number].stencil;
+    struct event unused;
+    if (*number && !stencil_match(stencil, text, &unused))
+        stencil_cut(stencil, event->whole, &trail);
+    size_t place = 0;
+    while (place + 1 < FOLLOWERS &&
+           shapes->layouts.at[shapes->last_layout].followers[place] != *number)
+        place++;
+    follow_with(shapes, *number, place);
+    set_fixed_fields(shapes, last_step, event);
+    return true;
+}
+
+bool shapes_match(struct shapes *shapes, struct text text, struct event *event)
+{
+    if (!shapes->layouts.len)
+        return false;
+    const uint32_t *followers = shapes->layouts.at[shapes->last_layout].followers;
+    for (size_t place = 0; place < FOLLOWERS; place++) {
+        struct layout *layout = &shapes->layouts.at[followers[place]];
+        if (stencil_match(&layout->stencil, text, event)) {
+            set_fixed_fields(shapes, layout->last_step, event);
+            follow_with(shapes, followers[place], place);
             return true;
         }
-        const char *end = read_slot(step, at + step->len, event, &present);
-        if (end) {
-            at = end;
-            index = step->next;
-        }
     }
-    return false;
+    return match_by_tree(shapes, text, event);
 }
 
 /* A walk down the tree that adds the steps it lacks. */
@@ -135,17 +158,17 @@ static void learn_step(struct lesson *lesson, struct text value, enum slot slot,
     if (!*link && choices < CHOICE_LIMIT && shapes->steps.len < STEP_LIMIT &&
         literal.len <= LITERAL_LIMIT) {
         *link = (uint32_t)shapes->steps.len;
-        VEC_PUSH(
-            shapes->steps,
-            (struct shape_step){
-                (uint32_t)shapes->literals.len, (uint32_t)literal.len, 0, 0, slot, field, {{0}}});
+        VEC_PUSH(shapes->steps, (struct shape_step){.literal = (uint32_t)shapes->literals.len,
+                                                    .len = (uint32_t)literal.len,
+                                                    .slot = slot,
+                                                    .field = field});
         buffer_add(&shapes->literals, literal);
         for (size_t i = 0; slot == SLOT_NONE && i < FIXED_FIELDS; i++) {
             VEC_LAST(shapes->steps).fixed[i] = (struct fixed_value){(uint32_t)shapes->literals.len,
                                                                     (uint32_t)lesson->fixed[i].len};
             buffer_add(&shapes->literals, lesson->fixed[i]);
         }
-        buffer_room(&shapes->literals, 16);
+        buffer_room(&shapes->literals, 32);
     }
     lesson->step = *link;
     lesson->going = *link != 0;
@@ -182,6 +205,7 @@ bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct ev
     if (!tokens_parse(&shapes->tokens, text))
         return false;
     VEC_EXTEND(shapes->steps, 1);
+    VEC_EXTEND(shapes->layouts, 1);
     struct lesson lesson = {shapes, text.at, 0, learn, {NO_TEXT, NO_TEXT}};
     event->present = 0;
     event->whole = text;
@@ -192,6 +216,9 @@ bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct ev
 
 void shapes_free(struct shapes *shapes)
 {
+    FOR_EACH (struct layout, layout, shapes->layouts)
+        stencil_free(&layout->stencil);
+    VEC_FREE(shapes->layouts);
     VEC_FREE(shapes->steps);
     VEC_FREE(shapes->literals);
     VEC_FREE(shapes->tokens.rows);

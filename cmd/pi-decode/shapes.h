@@ -10,11 +10,13 @@
 struct shapes {
     VEC(struct shape_step) steps;
     struct buffer literals;
+    VEC(struct layout) layouts;
+    uint32_t last_layout;
     struct tokens tokens;
 };
 
 /* Reads the event at the start of `text`; false unless it is whole, valid and of a known layout. */
-bool shapes_match(const struct shapes *shapes, struct text text, struct event *event);
+bool shapes_match(struct shapes *shapes, struct text text, struct event *event);
 /* Reads the valid object `text` with jsmn, and remembers its layout if `learn`. */
 bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct event *event);
 void shapes_free(struct shapes *shapes);

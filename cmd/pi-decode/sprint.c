@@ -17,6 +17,8 @@ struct sprinter {
     struct buffer lines;
     struct sprint_counts counts;
     const char *from, *until, *reached;
+    char lead[16]; /* the last comma and white space between two events, and the brace after them */
+    size_t lead_len;
     pthread_t thread;
 };
 
@@ -68,14 +70,28 @@ static bool write_event(struct sprinter *self, const struct event *event, struct
     return true;
 }
 
+/* The brace that opens the next event; NULL unless just a comma comes before it. */
+static const char *next_event(struct sprinter *self, const char *from)
+{
+    if (self->lead_len && !(bytes_differing(from, self->lead) << (32 - self->lead_len)))
+        return from + self->lead_len - 1;
+    const char *at = json_skip_space(from);
+    if (*at != ',' || *(at = json_skip_space(at + 1)) != '{')
+        return NULL;
+    memcpy(self->lead, from, sizeof self->lead);
+    self->lead_len = at < from + sizeof self->lead ? (size_t)(at + 1 - from) : 0;
+    return at;
+}
+
 static void sprint(struct sprinter *self, struct buffer *to)
 {
     struct event event;
     self->counts = (struct sprint_counts){0};
     for (self->reached = self->from; self->reached < self->until;) {
-        const char *at = json_skip_space(self->reached);
-        if (*at != ',' || *(at = json_skip_space(at + 1)) != '{' ||
-            !read_event(self, text_between(at, self->team->end), &event) ||
+        for (size_t ahead = 0; ahead < 4; ahead++) /* another core has just written the text */
+            __builtin_prefetch(self->reached + 2048 + 64 * ahead);
+        const char *at = next_event(self, self->reached);
+        if (!at || !read_event(self, text_between(at, self->team->end), &event) ||
             !write_event(self, &event, to))
             return;
         self->reached = text_end(event.whole);

@@ -1,5 +1,7 @@
 #include "backlog.h"
 
+#include "parse.h"
+
 struct line_header {
     uint32_t len, trace;
 };

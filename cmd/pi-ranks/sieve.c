@@ -1,6 +1,7 @@
 #include "sieve.h"
 
 #include "output.h"
+#include "parse.h"
 
 static uint64_t place_key(struct text lane, struct text letter, int64_t number)
 {

@@ -1,5 +1,6 @@
 /* pi-whatif: writes the stream again, with the times that it would have after a change. */
 #include "emit.h"
+#include "parse.h"
 #include "spool.h"
 #include "whatif.h"
 

@@ -1,0 +1,53 @@
+/* A slot is the place of a value in a known layout. */
+#ifndef PI_SLOTS_H
+#define PI_SLOTS_H
+
+#include "fields.h"
+
+enum slot {
+    SLOT_STRING,
+    SLOT_BARE,
+    SLOT_NESTED,
+    SLOT_NONE
+};
+
+struct filled_slot {
+    enum slot slot;
+    enum field field;
+    struct json_value value;
+};
+
+static inline const char *digits_end(const char *at)
+{
+    uint32_t others;
+    while (!(others = bytes_not_digits(at)))
+        at += 16;
+    return at + (uint32_t)__builtin_ctz(others);
+}
+
+/* Gives the end of the value at `at`; NULL unless it is valid and of the slot's sort. */
+ALWAYS_INLINE const char *slot_read(enum slot slot, const char *at, struct json_value *value,
+                                    const char *(*plain_text_end)(const char *at))
+{
+    enum json_type type;
+    const char *end;
+    if (slot == SLOT_BARE) {
+        end = digits_end(at);
+        type = end > at && *end != '.' && (*end | 0x20) != 'e' ? JSON_DIGITS : JSON_BARE;
+        if (type == JSON_BARE && !(end > at && *end == '.' && is_digit(end[1]) &&
+                                   (*(end = digits_end(end + 1)) | 0x20) != 'e'))
+            end = json_bare_end(at);
+    } else if (slot == SLOT_STRING) {
+        end = plain_text_end(at);
+        type = *end == '"' ? JSON_PLAIN : JSON_STRING;
+        end = type == JSON_PLAIN ? end : json_string_end(at);
+    } else {
+        type = JSON_NESTED;
+        end = *at == '[' || *at == '{' ? json_value_end(at) : NULL;
+    }
+    if (end)
+        *value = (struct json_value){text_between(at, end), type};
+    return end;
+}
+
+#endif

@@ -1,0 +1,186 @@
+#include "stencil.h"
+
+/* After this many events the holes are closed, because an id gains a digit only once. */
+#define HOLES_LAST 4096
+#define LONGEST_STEADY 64
+
+/* What 32 bytes may be: with its bias added, each is at most its limit. */
+struct bounds {
+    _Alignas(16) uint8_t bias[32];
+    int8_t limit[32];
+};
+
+/* The bytes up to a hole, or to the end of the event. */
+struct stretch {
+    uint32_t len, steady_count;
+    enum slot slot;
+    enum field field;
+};
+
+struct steady_value {
+    uint32_t offset, len; /* in its stretch */
+    enum field field;
+    enum json_type type;
+};
+
+ALWAYS_INLINE bool within_portable(const char *at, const struct bounds *bounds, size_t count)
+{
+    typedef uint8_t byte_lanes __attribute__((vector_size(16)));
+    typedef int8_t signed_lanes __attribute__((vector_size(16)));
+    typedef uint64_t word_lanes __attribute__((vector_size(16)));
+    word_lanes beyond = {0};
+    for (size_t i = 0; i < 2 * count; i++) {
+        byte_lanes bytes, bias;
+        signed_lanes limit;
+        memcpy(&bytes, at + 16 * i, 16);
+        memcpy(&bias, bounds[i / 2].bias + 16 * (i % 2), 16);
+        memcpy(&limit, bounds[i / 2].limit + 16 * (i % 2), 16);
+        beyond |= (word_lanes)((signed_lanes)(bytes + bias) > limit);
+    }
+    return !(beyond[0] | beyond[1]);
+}
+
+ALWAYS_INLINE bool match_with(struct stencil *self, struct text text, struct event *event,
+                              bool (*within_bounds)(const char *at, const struct bounds *bounds,
+                                                    size_t count),
+                              const char *(*plain_text_end)(const char *at))
+{
+    const struct bounds *bounds = self->bounds.at;
+    const struct steady_value *steady = self->steady.at;
+    const char *at = text.at;
+    if (!self->stretches.len || self->uses >= HOLES_LAST)
+        return false;
+    for (const struct stretch *stretch = self->stretches.at; at; stretch++) {
+        const size_t count = (stretch->len + 31) / 32;
+        if (text_end(text) - at < (ptrdiff_t)stretch->len || !within_bounds(at, bounds, count))
+            return false;
+        bounds += count;
+        for (uint32_t i = stretch->steady_count; i > 0; i--, steady++)
+            event->values[steady->field] =
+                (struct json_value){{at + steady->offset, steady->len}, steady->type};
+        at += stretch->len;
+        if (stretch->slot == SLOT_NONE) {
+            event->whole = text_between(text.at, at);
+            event->present = self->present;
+            self->uses++;
+            return true;
+        }
+        at = slot_read(stretch->slot, at, &event->values[stretch->field], plain_text_end);
+    }
+    return false;
+}
+
+#ifdef AVX2
+AVX2 ALWAYS_INLINE bool within_avx2(const char *at, const struct bounds *bounds, size_t count)
+{
+    for (const struct bounds *end = bounds + count; bounds < end; bounds++, at += 32) {
+        const __m256i biased = _mm256_add_epi8(_mm256_loadu_si256((const __m256i *)at),
+                                               _mm256_loadu_si256((const __m256i *)bounds->bias));
+        if (_mm256_movemask_epi8(
+                _mm256_cmpgt_epi8(biased, _mm256_loadu_si256((const __m256i *)bounds->limit))))
+            return false;
+    }
+    return true;
+}
+
+AVX2 static bool match_avx2(struct stencil *self, struct text text, struct event *event)
+{
+    return match_with(self, text, event, within_avx2, plain_text_avx2);
+}
+#endif
+
+static bool match_portable(struct stencil *self, struct text text, struct event *event)
+{
+    return match_with(self, text, event, within_portable, scan_plain_text);
+}
+
+bool stencil_match(struct stencil *self, struct text text, struct event *event)
+{
+#ifdef AVX2
+    if (!scan_is_portable)
+        return match_avx2(self, text, event);
+#endif
+    return match_portable(self, text, event);
+}
+
+static bool differs_in_digits_only(struct text a, struct text b)
+{
+    for (size_t i = 0; i < a.len && a.len == b.len; i++)
+        if (a.at[i] != b.at[i] && !(is_digit(a.at[i]) && is_digit(b.at[i])))
+            return false;
+    return a.len == b.len;
+}
+
+static void choose_holes(struct stencil *self, const struct trail *trail)
+{
+    const bool starts_afresh = !self->sample.len || self->uses >= HOLES_LAST;
+    if (starts_afresh)
+        self->holes = self->uses = 0;
+    struct text sample = buffer_text(&self->sample);
+    for (size_t i = 0; i < trail->count; i++) {
+        const struct text now = trail->slots[i].value.text, before = text_split(&sample, '\0');
+        if (now.len > LONGEST_STEADY || !(starts_afresh || differs_in_digits_only(now, before)))
+            self->holes |= UINT64_C(1) << i;
+    }
+    self->sample.len = 0;
+    for (size_t i = 0; i < trail->count; i++) {
+        buffer_add(&self->sample, self->holes >> i & 1 ? NO_TEXT : trail->slots[i].value.text);
+        buffer_add_char(&self->sample, '\0');
+    }
+}
+
+static void lengthen_stretch(struct stencil *self, struct text text, bool digits_are_open)
+{
+    struct stretch *stretch = &VEC_LAST(self->stretches);
+    for (size_t i = 0; i < text.len; i++, stretch->len++) {
+        const size_t lane = stretch->len % 32;
+        if (!lane) {
+            VEC_PUSH(self->bounds, (struct bounds){0});
+            memset(VEC_LAST(self->bounds).limit, INT8_MAX, 32);
+        }
+        const bool is_open = digits_are_open && is_digit(text.at[i]);
+        VEC_LAST(self->bounds).bias[lane] = (uint8_t)(0x80 - (is_open ? '0' : text.at[i]));
+        VEC_LAST(self->bounds).limit[lane] = is_open ? INT8_MIN + 9 : INT8_MIN;
+    }
+}
+
+static void add_slot(struct stencil *self, const struct filled_slot *slot, bool is_hole)
+{
+    struct stretch *stretch = &VEC_LAST(self->stretches);
+    self->present |= FIELD_BIT(slot->field);
+    if (is_hole) {
+        stretch->slot = slot->slot;
+        stretch->field = slot->field;
+        VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
+        return;
+    }
+    if (slot->field != FIELD_UNUSED) {
+        VEC_PUSH(self->steady, (struct steady_value){stretch->len, (uint32_t)slot->value.text.len,
+                                                     slot->field, slot->value.type});
+        stretch->steady_count++;
+    }
+    lengthen_stretch(self, slot->value.text, true);
+}
+
+void stencil_cut(struct stencil *self, struct text whole, const struct trail *trail)
+{
+    choose_holes(self, trail);
+    self->stretches.len = self->bounds.len = self->steady.len = 0;
+    self->present = 0;
+    VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
+    const char *at = whole.at;
+    for (size_t i = 0; i < trail->count; i++) {
+        lengthen_stretch(self, text_between(at, trail->slots[i].value.text.at), false);
+        add_slot(self, &trail->slots[i], self->holes >> i & 1);
+        at = text_end(trail->slots[i].value.text);
+    }
+    lengthen_stretch(self, text_between(at, text_end(whole)), false);
+}
+
+void stencil_free(struct stencil *self)
+{
+    VEC_FREE(self->stretches);
+    VEC_FREE(self->bounds);
+    VEC_FREE(self->steady);
+    VEC_FREE(self->sample);
+}

@@ -1,0 +1,34 @@
+/* Most values of a layout differ from event to event only in their digits: ids, times, a thread.
+ * A stencil is one event with its digits left open, and with holes for the few values that have
+ * been seen to differ by more. All that lies between two holes is compared at once. */
+#ifndef PI_STENCIL_H
+#define PI_STENCIL_H
+
+#include "slots.h"
+
+#define STENCIL_SLOTS 64
+
+/* The values of an event, in the order of its text. */
+struct trail {
+    size_t count; /* beyond STENCIL_SLOTS, they are only counted */
+    struct filled_slot slots[STENCIL_SLOTS];
+};
+
+/* A zeroed one matches nothing. */
+struct stencil {
+    VEC(struct stretch) stretches;
+    VEC(struct bounds) bounds;
+    VEC(struct steady_value) steady;
+    uint64_t present;
+    uint64_t holes;       /* a bit for each slot */
+    struct buffer sample; /* its steady values, each with a zero byte after it */
+    uint32_t uses;
+};
+
+/* Reads the event at the start of `text`, but for the fields that are part of the layout. */
+bool stencil_match(struct stencil *self, struct text text, struct event *event);
+/* Makes it fit an event of its layout. */
+void stencil_cut(struct stencil *self, struct text whole, const struct trail *trail);
+void stencil_free(struct stencil *self);
+
+#endif

@@ -1,0 +1,78 @@
+/* Takes a line of the stream apart. The usual line is dealt with inline, since every filter does
+ * this millions of times. RECORD_PADDING readable bytes must follow each line. */
+#ifndef PI_PARSE_H
+#define PI_PARSE_H
+
+#include "record.h"
+
+/* A small number that tells the common kinds apart, by the first and third letters of a line. */
+#define LINE_SORTS 256
+static inline size_t line_sort(const char *line)
+{
+    return (uint8_t)(line[0] + 7 * line[2]);
+}
+
+/* The kind that the last line of a sort had, and that line's first bytes. */
+struct kind_guess {
+    uint64_t word;
+    uint32_t spare_bits; /* those after the kind's tab */
+    enum kind kind;
+};
+extern struct kind_guess kind_guesses[LINE_SORTS];
+enum kind kind_looked_up(const char *line, struct kind_guess *guess);
+
+ALWAYS_INLINE enum kind kind_of_line(const char *line)
+{
+    struct kind_guess *guess = &kind_guesses[line_sort(line)];
+    return (word_at(line) ^ guess->word) << guess->spare_bits ? kind_looked_up(line, guess)
+                                                              : guess->kind;
+}
+
+/* Reads the time that starts at `at`, and gives what follows its tab. NULL unless it is 1 to 15
+ * digits, after a minus sign or none. */
+ALWAYS_INLINE const char *parse_usual_time(const char *at, struct text *column, int64_t *time)
+{
+    size_t len = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    if (__builtin_expect(len > 0, true)) {
+        *time = (int64_t)number_before(at + len, len);
+    } else {
+        const size_t digits = (uint32_t)__builtin_ctz(bytes_not_digits(at + 1) | 1 << 15);
+        if (*at != '-')
+            return NULL;
+        len = digits + 1;
+        *time = digits ? -(int64_t)number_before(at + len, digits) : ABSENT;
+    }
+    *column = (struct text){at, len};
+    return at[len] == '\t' ? at + len + 1 : NULL;
+}
+
+/* Splits the rest of a line, from its start column on. False unless it has the times and the lane
+ * that its kind needs, and a lane and a cycle of under 64 bytes. */
+ALWAYS_INLINE bool parse_usual(struct record *record, struct text rest, enum kind kind)
+{
+    struct text *columns = record->columns;
+    const char *at = rest.at, *end = text_end(rest);
+    if (!(at = parse_usual_time(at, &columns[COLUMN_START], &record->start)) ||
+        !(at = parse_usual_time(at, &columns[COLUMN_DUR], &record->dur)))
+        return false;
+    if (kind != KIND_COUNTER && (record->start == ABSENT || record->dur == ABSENT))
+        return false;
+    const uint64_t first = mask_matching(at, '\t'), second = first & (first - 1);
+    if (!second || (kind_in(kind, GPU_KINDS) && memcmp(at, "gpu", 3) != 0))
+        return false;
+    columns[COLUMN_LANE] = (struct text){at, (uint32_t)__builtin_ctzll(first)};
+    const char *name = at + (uint32_t)__builtin_ctzll(second) + 1;
+    columns[COLUMN_CYCLE] = text_between(text_end(columns[COLUMN_LANE]) + 1, name - 1);
+    uint64_t mask = second & (second - 1);
+    while (!mask && (at += 64) < end)
+        mask = mask_matching(at, '\t');
+    const char *tags = mask ? MIN(at + (uint32_t)__builtin_ctzll(mask), end) : end;
+    columns[COLUMN_NAME] = text_between(name, tags);
+    record->tags = text_between(tags, end);
+    return name <= end;
+}
+
+/* Splits `record->line`, given its kind. Returns what is wrong with it, or NULL. */
+const char *record_parse(struct record *record);
+
+#endif
