@@ -12,13 +12,13 @@ void emit_time_column(int64_t time)
 
 void emit_record(struct columns columns)
 {
-    const struct text trace = name_text(columns.trace), lane = name_text(columns.lane);
-    char *to = buffer_room(&output, 4 * INTEGER_ROOM + trace.len + lane.len + columns.cycle.len +
+    char *to = buffer_room(&output, 4 * INTEGER_ROOM + name_text(columns.trace).len +
+                                        name_text(columns.lane).len + columns.cycle.len +
                                         columns.name.len);
-    to = put_column(copy_text(to, kind_word(columns.kind)), trace);
+    to = put_name_column(put_kind(to, columns.kind), columns.trace);
     to = put_time_column(put_time_column(to, columns.start), columns.dur);
-    buffer_commit(&output,
-                  put_column(put_column(put_column(to, lane), columns.cycle), columns.name));
+    buffer_commit(&output, put_column(put_column(put_name_column(to, columns.lane), columns.cycle),
+                                      columns.name));
 }
 
 void emit_untimed(enum kind kind, name_id trace, name_id lane, const char *name)

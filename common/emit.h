@@ -23,11 +23,33 @@ void emit_column(struct text text);
 void emit_time_column(int64_t time);
 
 /* The same, into room that the caller has made. Each gives the end of what it put. */
+static inline char *put_kind(char *to, enum kind kind)
+{
+    memcpy(to, kind_word(kind).at, KIND_WORD_ROOM);
+    return to + kind_word(kind).len;
+}
+
 static inline char *put_column(char *to, struct text text)
 {
     to[0] = '\t';
     to[1] = '-';
     return text.len ? copy_text(to + 1, text) : to + 2;
+}
+
+ALWAYS_INLINE char *put_name(char *to, name_id name)
+{
+    const struct text text = name_text(name);
+    memcpy(to, text.at, NAME_PADDING);
+    if (text.len > NAME_PADDING)
+        memcpy(to + NAME_PADDING, text.at + NAME_PADDING, text.len - NAME_PADDING);
+    return to + text.len;
+}
+
+ALWAYS_INLINE char *put_name_column(char *to, name_id name)
+{
+    to[0] = '\t';
+    to[1] = '-';
+    return name ? put_name(to + 1, name) : to + 2;
 }
 
 static inline char *put_time_column(char *to, int64_t time)
@@ -37,18 +59,29 @@ static inline char *put_time_column(char *to, int64_t time)
     return time == ABSENT ? to + 2 : put_integer(to + 1, time);
 }
 
-static inline void emit_key(const char *key)
+ALWAYS_INLINE char *put_key(char *to, const char *key)
 {
-    const size_t len = strlen(key);
-    char *to = buffer_room(&output, len + 2);
-    to[0] = '\t';
-    copy_text(to + 1, (struct text){key, len});
-    to[len + 1] = '=';
-    buffer_commit(&output, to + len + 2);
+    *to = '\t';
+    to = copy_text(to + 1, text_of(key));
+    *to = '=';
+    return to + 1;
+}
+
+ALWAYS_INLINE void emit_key(const char *key)
+{
+    buffer_commit(&output, put_key(buffer_room(&output, strlen(key) + 2), key));
+}
+
+/* Tags that have been kept as a name, each with its tab. */
+ALWAYS_INLINE void emit_tags(name_id tags)
+{
+    if (tags)
+        buffer_commit(&output,
+                      put_name(buffer_room(&output, name_text(tags).len + NAME_PADDING), tags));
 }
 
 /* Each leaves the tag out if its value is empty, NO_NAME, ABSENT or false. */
-static inline void emit_text(const char *key, struct text value)
+ALWAYS_INLINE void emit_text(const char *key, struct text value)
 {
     if (value.len) {
         emit_key(key);
@@ -56,21 +89,23 @@ static inline void emit_text(const char *key, struct text value)
     }
 }
 
-static inline void emit_name(const char *key, name_id value)
+ALWAYS_INLINE void emit_name(const char *key, name_id value)
 {
-    if (value)
-        emit_text(key, name_text(value));
-}
-
-static inline void emit_integer(const char *key, int64_t value)
-{
-    if (value != ABSENT) {
+    if (value) {
         emit_key(key);
-        buffer_add_integer(&output, value);
+        emit_tags(value);
     }
 }
 
-static inline void emit_flag(const char *key, bool value)
+ALWAYS_INLINE void emit_integer(const char *key, int64_t value)
+{
+    if (value != ABSENT)
+        buffer_commit(
+            &output,
+            put_integer(put_key(buffer_room(&output, strlen(key) + 2 + INTEGER_ROOM), key), value));
+}
+
+ALWAYS_INLINE void emit_flag(const char *key, bool value)
 {
     if (value)
         emit_integer(key, 1);

@@ -9,7 +9,8 @@ struct slot {
     name_id name;
 };
 
-static VEC(struct text) texts;
+_Atomic(struct text *) name_texts = &(struct text){(const char[NAME_PADDING]){0}, 0};
+static size_t name_count = 1;
 static struct slot *slots;
 static size_t slot_count;
 struct recent_name recent_names[1 << RECENT_BITS];
@@ -51,7 +52,7 @@ static struct text keep(struct text text)
     static size_t room;
     if (text.len >= room) {
         room = MAX(text.len + 1, BLOCK_BYTES << MIN(blocks.len, 6));
-        next = NEW(char, room + 32); /* names are compared and searched by the vector */
+        next = NEW(char, room + NAME_PADDING);
         VEC_PUSH(blocks, next);
     }
     const struct text copy = {memcpy(next, text.at, text.len), text.len};
@@ -77,29 +78,26 @@ static void grow_table(void)
     memory_free(slots);
     slots = grown;
     slot_count = count;
-    if (!texts.len)
-        VEC_PUSH(texts, NO_TEXT);
+    static VEC(struct text *) tables; /* a helper thread may still be reading an earlier one */
+    VEC_PUSH(tables,
+             memcpy(NEW(struct text, count / 2), name_texts, name_count * sizeof(struct text)));
+    name_texts = VEC_LAST(tables);
 }
 
 name_id name_of(struct text text)
 {
     if (!text.len)
         return NO_NAME;
-    if (texts.len * 2 >= slot_count)
+    if (name_count * 2 >= slot_count)
         grow_table();
     const uint32_t hash = hash_of(text);
     size_t at = hash & (slot_count - 1);
     for (; slots[at].name; at = (at + 1) & (slot_count - 1))
-        if (slots[at].hash == hash && text_equal(texts.at[slots[at].name], text))
+        if (slots[at].hash == hash && text_equal(name_text(slots[at].name), text))
             return slots[at].name;
-    slots[at] = (struct slot){hash, (name_id)texts.len};
-    VEC_PUSH(texts, keep(text));
+    slots[at] = (struct slot){hash, (name_id)name_count};
+    name_texts[name_count++] = keep(text);
     return slots[at].name;
-}
-
-struct text name_text(name_id name)
-{
-    return name ? texts.at[name] : NO_TEXT;
 }
 
 const char *name_string(name_id name)

@@ -10,9 +10,18 @@ typedef uint32_t name_id;
 #define NO_NAME ((name_id)0) /* the empty text */
 
 name_id name_of(struct text text);
-struct text name_text(name_id name);
 const char *name_string(name_id name);
 int name_compare(name_id a, name_id b);
+
+/* This many bytes may be read from any place in a name, to compare, search or copy by the vector.
+ */
+#define NAME_PADDING 32
+extern _Atomic(struct text *) name_texts;
+
+static inline struct text name_text(name_id name)
+{
+    return name_texts[name];
+}
 
 struct recent_name {
     const char *at;

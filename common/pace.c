@@ -1,56 +1,43 @@
 #include "pace.h"
 
-#include "sort.h"
-
-static inline int64_t gained_by(const struct pace_step *step, int64_t time)
+static void add_step(struct pace *pace, int64_t from, double factor)
 {
-    if (step->factor == 0 || step->factor == 1)
-        return step->gained + (step->factor == 0 ? time - step->from : 0);
-    const int64_t gained =
-        step->gained + (time - step->from) - scaled(time - step->from, step->factor);
-    return MAX(gained, -NUMBER_LIMIT / 4);
+    const int64_t gained = pace->steps.len ? pace_gained_by(&VEC_LAST(pace->steps), from) : 0;
+    VEC_PUSH(pace->steps, (struct pace_step){from, factor, gained});
 }
 
-static int64_t edge_of(const interval_list *stretches, size_t edge)
+static int64_t next_change(const struct pace *pace, size_t next)
 {
-    if (edge / 2 >= stretches->len)
-        return INT64_MAX;
-    return edge % 2 ? stretches->at[edge / 2].end : stretches->at[edge / 2].start;
+    return next < pace->steps.len ? pace->steps.at[next].from : INT64_MAX;
+}
+
+struct pace pace_of_both(const struct pace *a, const struct pace *b)
+{
+    struct pace both = {0};
+    double factor_a = 1, factor_b = 1;
+    VEC_RESERVE(both.steps, a->steps.len + b->steps.len);
+    for (size_t next_a = 0, next_b = 0; next_a < a->steps.len || next_b < b->steps.len;) {
+        const int64_t from = MIN(next_change(a, next_a), next_change(b, next_b));
+        if (next_a < a->steps.len && a->steps.at[next_a].from == from)
+            factor_a = a->steps.at[next_a++].factor;
+        if (next_b < b->steps.len && b->steps.at[next_b].from == from)
+            factor_b = b->steps.at[next_b++].factor;
+        add_step(&both, from, factor_a * factor_b);
+    }
+    return both;
 }
 
 void pace_scale(struct pace *pace, const interval_list *stretches, double factor)
 {
-    struct pace merged = {0};
-    double old_factor = 1;
-    for (size_t old = 0, edge = 0; old < pace->steps.len || edge < 2 * stretches->len;) {
-        const int64_t from = MIN(old < pace->steps.len ? pace->steps.at[old].from : INT64_MAX,
-                                 edge_of(stretches, edge));
-        if (old < pace->steps.len && pace->steps.at[old].from == from)
-            old_factor = pace->steps.at[old++].factor;
-        edge += edge_of(stretches, edge) == from;
-        const int64_t gained = merged.steps.len ? gained_by(&VEC_LAST(merged.steps), from) : 0;
-        VEC_PUSH(merged.steps,
-                 (struct pace_step){from, edge % 2 ? old_factor * factor : old_factor, gained});
+    struct pace added = {0};
+    VEC_RESERVE(added.steps, 2 * stretches->len);
+    FOR_EACH (const struct interval, stretch, *stretches) {
+        add_step(&added, stretch->start, factor);
+        add_step(&added, stretch->end, 1);
     }
-    VEC_FREE(pace->steps);
-    *pace = merged;
-}
-
-static int64_t gained_until(const struct pace *pace, int64_t time, size_t *begun)
-{
-    const struct pace_step *steps = pace->steps.at;
-    if (*begun < pace->steps.len && steps[*begun].from <= time)
-        ++*begun;
-    if ((*begun < pace->steps.len && steps[*begun].from <= time) ||
-        (*begun && steps[*begun - 1].from > time))
-        COUNT_WHILE(*begun, pace->steps.len, steps[probe].from <= time);
-    return *begun ? gained_by(&steps[*begun - 1], time) : 0;
-}
-
-int64_t pace_length(const struct pace *pace, struct interval stretch, size_t *hint)
-{
-    if (!pace->steps.len)
-        return stretch.end - stretch.start;
-    const int64_t before = gained_until(pace, stretch.start, hint);
-    return stretch.end - stretch.start - (gained_until(pace, stretch.end, hint) - before);
+    struct pace old = *pace;
+    *pace = old.steps.len ? pace_of_both(&old, &added) : added;
+    if (old.steps.len)
+        VEC_FREE(added.steps);
+    VEC_FREE(old.steps);
 }

@@ -19,6 +19,9 @@ void plan_scale_op(struct plan *plan, const struct gpu_op *op, double factor);
 void plan_unblock(struct plan *plan, const struct call *call);
 /* Unites the stretches. A blocked call's wait is not host time, and is never scaled. */
 void plan_scale_host(struct plan *plan, uint32_t line, interval_list *stretches, double factor);
+/* A new plan that makes the changes of two. */
+struct plan plan_of_both(const struct plan *a, const struct plan *b);
+const struct pace *plan_pace(const struct plan *plan, uint32_t line);
 void plan_free(struct plan *plan);
 
 #endif

@@ -10,7 +10,7 @@ const char *const column_names[COLUMN_COUNT] = {"kind", "trace", "start", "dur",
         literal "\t", sizeof(literal) - 1                                                          \
     }
 static const struct {
-    char with_tab[16];
+    char with_tab[KIND_WORD_ROOM];
     size_t len;
 } kind_words[KIND_COUNT] = {
     [KIND_OTHER] = WORD(""),

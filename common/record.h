@@ -90,6 +90,8 @@ struct record {
     uint32_t trace;     /* numbered by the reader, from 0 */
 };
 
+/* KIND_WORD_ROOM bytes of it may be read. */
+#define KIND_WORD_ROOM 16
 struct text kind_word(enum kind kind);
 
 /* NO_NAME for "-". */

@@ -12,9 +12,9 @@
 /* What a blocking call costs when it has nothing to wait for. */
 #define IDLE_CALL (4 * MICROSECOND)
 
-/* The end of a line's latest call, as recorded and now. */
+/* The end of a line's latest call: as recorded, as the line's pace moves that, and now. */
 struct line_state {
-    int64_t then, now;
+    int64_t then, paced, now;
     uint32_t call;
     size_t pace_hint;
 };
@@ -28,12 +28,6 @@ struct player {
     uint32_t queue[QUEUE_DEPTH];                     /* an operation of each recent launch */
     size_t launches;
 };
-
-static const struct pace *pace_of(const struct plan *plan, uint32_t line)
-{
-    static const struct pace unchanged;
-    return line < plan->paces.len ? &plan->paces.at[line] : &unchanged;
-}
 
 static bool goes_on(const struct plan *plan, uint32_t call)
 {
@@ -78,6 +72,7 @@ static void play_op(struct player *player, uint32_t index)
             NO_INDEX);
     }
     const uint32_t dependencies[] = {op->after, op->waits_for};
+#pragma GCC unroll 2
     for (size_t i = 0; i < COUNT_OF(dependencies); i++) {
         if (dependencies[i] == NO_INDEX)
             continue;
@@ -114,20 +109,16 @@ static void play_ops_until(struct player *player, size_t calls)
         play_op(player, player->next_op++);
 }
 
-static struct bound end_of_wait(const struct player *player, const struct call *call, uint32_t line,
-                                int64_t start)
+static struct bound end_of_wait(const struct player *player, const struct call *call, int64_t start,
+                                int64_t own_time)
 {
     const struct timeline *timeline = player->timeline;
     const struct replay *replay = player->replay;
-    size_t hint = 0;
     const int64_t awaited_end = timeline->ops.at[call->awaited].end,
                   length = call->end - call->start;
-    const int64_t own_from = CLAMP(awaited_end, call->start, call->end);
-    const int64_t own_time =
-        pace_length(pace_of(player->plan, line), (struct interval){own_from, call->end}, &hint);
     const int64_t delay = awaited_end > call->end ? call->end - awaited_end : own_time;
-    struct bound end = {start + MAX(own_time, own_from > call->start ? MIN(length, IDLE_CALL) : 0),
-                        NO_INDEX};
+    struct bound end = {
+        start + MAX(own_time, awaited_end > call->start ? MIN(length, IDLE_CALL) : 0), NO_INDEX};
     raise_bound(&end, replay->ops.at[call->awaited].end + delay, call->awaited);
     if (call->waits == WAITS_DEVICE && timeline->ops.at[player->ends_last_then].end <= awaited_end)
         raise_bound(&end, replay->ops.at[player->ends_last_now].end + delay, player->ends_last_now);
@@ -156,37 +147,40 @@ static void play_call(struct player *player, uint32_t index)
     const struct call *call = &player->timeline->calls.at[index];
     const uint32_t line = player->plan->lines->line_of_call.at[index];
     struct line_state *state = &player->lines[line == FOLLOWS_MAIN ? 0 : line];
-    const struct pace *pace = pace_of(player->plan, line == FOLLOWS_MAIN ? 0 : line);
+    const struct pace *pace = plan_pace(player->plan, line == FOLLOWS_MAIN ? 0 : line);
     const bool leads = line != FOLLOWS_MAIN && call->start >= state->then;
-    const int64_t start =
-        call->start < state->then
-            ? time_in_call(replay, state->call, call->start)
-            : state->now +
-                  pace_length(pace, (struct interval){state->then, call->start}, &state->pace_hint);
-    struct bound end = {
-        start + pace_length(pace, (struct interval){call->start, call->end}, &state->pace_hint),
-        NO_INDEX};
+    const int64_t paced_start = pace_time(pace, call->start, &state->pace_hint),
+                  paced_end = pace_time(pace, call->end, &state->pace_hint);
+    const int64_t start = call->start < state->then ? time_in_call(replay, state->call, call->start)
+                                                    : state->now + paced_start - state->paced;
+    struct bound end = {start + paced_end - paced_start, NO_INDEX};
     replay->calls.at[index] = (struct interval){start, end.time};
     if (call->waits == WAITS_COPY)
         play_ops_until(player, index + 1);
-    if (goes_on(player->plan, index))
+    if (goes_on(player->plan, index)) {
         end.time = MIN(end.time, start + IDLE_CALL);
-    else if (call->awaited != NO_INDEX)
-        end = end_of_wait(player, call, line, start);
+    } else if (call->awaited != NO_INDEX) {
+        const int64_t own_from =
+            CLAMP(player->timeline->ops.at[call->awaited].end, call->start, call->end);
+        end = end_of_wait(player, call, start,
+                          line == FOLLOWS_MAIN
+                              ? call->end - own_from
+                              : paced_end - pace_time(pace, own_from, &state->pace_hint));
+    }
     if (call->launches && player->next_op < player->timeline->ops.len)
         wait_for_queue(player, call, &end);
     replay->calls.at[index].end = MIN(end.time, NUMBER_LIMIT);
     replay->call_held_by.at[index] = end.op;
     if (leads)
-        *state =
-            (struct line_state){call->end, replay->calls.at[index].end, index, state->pace_hint};
+        *state = (struct line_state){call->end, paced_end, replay->calls.at[index].end, index,
+                                     state->pace_hint};
     play_ops_until(player, index + 1);
 }
 
 /* A time before all of a line's changes and calls, which therefore stays where it is. */
 static int64_t line_origin(const struct plan *plan, uint32_t line)
 {
-    const struct pace *pace = pace_of(plan, line);
+    const struct pace *pace = plan_pace(plan, line);
     const int64_t first_call = plan->timeline->calls.len ? plan->timeline->calls.at[0].start : 0;
     return pace->steps.len ? MIN(pace->steps.at[0].from, first_call) : first_call;
 }
@@ -205,7 +199,8 @@ void replay_run(struct replay *replay, const struct plan *plan)
     VEC_EXTEND(replay->calls, timeline->calls.len);
     VEC_EXTEND(replay->call_held_by, timeline->calls.len);
     for (uint32_t line = 0; line < plan->lines->calls.len; line++)
-        player.lines[line].then = player.lines[line].now = line_origin(plan, line);
+        player.lines[line].then = player.lines[line].paced = player.lines[line].now =
+            line_origin(plan, line);
     play_ops_until(&player, 0);
     for (uint32_t index = 0; index < timeline->calls.len; index++)
         play_call(&player, index);
@@ -230,8 +225,9 @@ static int64_t time_on_line(const struct replay *replay, uint32_t line, int64_t 
         return time_in_call(replay, index, time);
     const int64_t then =
         begun ? timeline->calls.at[index].end : MIN(time, line_origin(replay->plan, line));
-    return (begun ? replay->calls.at[index].end : then) +
-           pace_length(pace_of(replay->plan, line), (struct interval){then, time}, &hint);
+    const struct pace *pace = plan_pace(replay->plan, line);
+    const int64_t paced_then = pace_time(pace, then, &hint);
+    return (begun ? replay->calls.at[index].end : then) + pace_time(pace, time, &hint) - paced_then;
 }
 
 int64_t replay_host_time(const struct replay *replay, name_id thread, int64_t time)

@@ -68,6 +68,30 @@
         }                                                                                          \
     } while (0)
 
+/* The same, starting from the guess that `count` holds, in time that grows with its error. */
+#define COUNT_NEAR(count, len, test)                                                               \
+    do {                                                                                           \
+        size_t known = 0, beyond = (len), probe = MIN(count, beyond), stride = 1;                  \
+        if (probe-- && !(test)) {                                                                  \
+            for (beyond = probe; beyond >= stride && (probe = beyond - stride, !(test));           \
+                 stride *= 2)                                                                      \
+                beyond = probe;                                                                    \
+            known = beyond >= stride ? probe + 1 : 0;                                              \
+        } else {                                                                                   \
+            for (known = ++probe; probe < beyond && (test); probe += stride, stride *= 2)          \
+                known = probe + 1;                                                                 \
+            beyond = MIN(beyond, probe);                                                           \
+        }                                                                                          \
+        while (known < beyond) {                                                                   \
+            probe = known + (beyond - known) / 2;                                                  \
+            if (test)                                                                              \
+                known = probe + 1;                                                                 \
+            else                                                                                   \
+                beyond = probe;                                                                    \
+        }                                                                                          \
+        (count) = known;                                                                           \
+    } while (0)
+
 /* A row of some table, and the number to order it by. */
 struct keyed {
     int64_t key;

@@ -1,63 +1,17 @@
-/* A rule's saving is the difference between the recording and its replay with the rule's fix, so
- * time that something else would take over is not counted. Savings too small to act on are left
- * out. Two findings overlap if fixing both saves clearly less than their sum. */
-#include "advise.h"
+/* Each rule that applies is priced, and savings too small to act on are left out. Two findings
+ * overlap if fixing both saves clearly less than their sum. */
+#include "pricing.h"
 
 #define OVERLAP_SHARE 0.25 /* of the smaller saving */
-#define RECURRING_SHARE 0.5
 #define OVERLAPS_CHECKED 4
-
-struct saving {
-    int64_t whole, per_step; /* the latter is ABSENT without steps */
-    bool recurs;             /* most steps gain, and most of the gain is in them */
-};
 
 struct finding {
     const struct rule *rule;
-    size_t nth;
     struct advice advice;
-    struct saving saving;
-    struct interval example;
+    struct quote quote;
     const struct finding *overlaps;
 };
 typedef VEC(struct finding) finding_list;
-
-/* The first step follows no other, and so lacks whatever ends one; it counts only among few. */
-static void price_steps(const struct trace *trace, const struct replay *replay,
-                        struct saving *saving)
-{
-    const int64_t gpu_end = VEC_LAST(trace->timeline.by_end).key;
-    const struct rep_list reps = reps_of_gpu(&trace->reps, trace->gpu);
-    time_list gains = {0};
-    int64_t sum = 0;
-    for (size_t i = trace->steady_steps > 3 ? 1 : 0; i < reps.len; i++) {
-        const struct interval then = {reps.at[i].time.start, MIN(reps.at[i].time.end, gpu_end)};
-        if (!rep_is_steady(&reps.at[i], trace->window))
-            continue;
-        VEC_PUSH(gains,
-                 then.end - then.start -
-                     (replay_gpu_time(replay, then.end) - replay_gpu_time(replay, then.start)));
-        sum += VEC_LAST(gains);
-    }
-    if (gains.len) {
-        saving->per_step = MAX(0, sum / (int64_t)gains.len);
-        saving->recurs =
-            4 * quantile(&gains, 0.5) >= saving->per_step &&
-            ratio(saving->per_step, saving->whole) * (double)trace->steps >= RECURRING_SHARE;
-    }
-    VEC_FREE(gains);
-}
-
-static struct saving price(const struct trace *trace, struct replay *replay,
-                           const struct plan *plan)
-{
-    replay_run(replay, plan);
-    int64_t end = MAX(trace->window.end, VEC_LAST(trace->timeline.by_end).key);
-    end = trace->timeline.calls.len ? MAX(end, VEC_LAST(trace->timeline.calls).end) : end;
-    struct saving saving = {end - replay_end(replay, end), ABSENT, false};
-    price_steps(trace, replay, &saving);
-    return saving;
-}
 
 static bool is_worth_fixing(const struct trace *trace, struct saving saving)
 {
@@ -67,15 +21,11 @@ static bool is_worth_fixing(const struct trace *trace, struct saving saving)
             (saving.recurs && ratio(saving.per_step, trace->step_time) >= least));
 }
 
-static void advice_free(struct advice *advice)
+static void finding_free(struct finding *finding)
 {
-    VEC_FREE(advice->evidence);
-    VEC_FREE(advice->fix);
-}
-
-static struct plan empty_plan(const struct trace *trace)
-{
-    return (struct plan){.timeline = &trace->timeline, .lines = &trace->lines};
+    VEC_FREE(finding->advice.evidence);
+    VEC_FREE(finding->advice.fix);
+    plan_free(&finding->quote.plan);
 }
 
 static bool is_undermined(const struct trace *trace, const struct rule *rule)
@@ -84,52 +34,81 @@ static bool is_undermined(const struct trace *trace, const struct rule *rule)
            (trace->is_warm_up && !(rule->flags & ABOUT_START));
 }
 
-static void try_rule(const struct trace *trace, struct replay *replay, const struct rule *rule,
-                     finding_list *findings, struct buffer *held_back)
+static finding_list propose_all(const struct trace *trace, struct pricer *pricer)
 {
-    for (size_t nth = 0; nth < rule->most; nth++) {
-        struct finding finding = {.rule = rule, .nth = nth};
-        struct plan plan = empty_plan(trace);
-        const bool applies = rule->propose(trace, nth, &plan, &finding.advice);
-        const bool counts =
-            applies && is_worth_fixing(trace, finding.saving = price(trace, replay, &plan));
-        finding.example = counts ? example_of(trace, &plan) : finding.example;
-        plan_free(&plan);
-        if (counts && !is_undermined(trace, rule)) {
-            VEC_PUSH(*findings, finding);
+    finding_list findings = {0};
+    size_t most = 0;
+    for (size_t i = 0; i < rule_count; i++)
+        most += rules[i].most;
+    VEC_RESERVE(findings, most); /* the pricer holds their addresses */
+    pricer_start(pricer);
+    for (const struct rule *rule = rules; rule < rules + rule_count; rule++) {
+        for (size_t nth = 0; nth < rule->most; nth++) {
+            struct finding finding = {
+                .rule = rule, .quote.plan = {.timeline = &trace->timeline, .lines = &trace->lines}};
+            if (!rule->propose(trace, nth, &finding.quote.plan, &finding.advice)) {
+                finding_free(&finding);
+                break;
+            }
+            VEC_PUSH(findings, finding);
+            pricer_add(pricer, &VEC_LAST(findings).quote);
+        }
+    }
+    pricer_finish(pricer);
+    return findings;
+}
+
+static void keep_those_that_count(const struct trace *trace, finding_list *findings,
+                                  struct buffer *held_back)
+{
+    const struct rule *last_held = NULL;
+    size_t kept = 0;
+    FOR_EACH (struct finding, finding, *findings) {
+        const bool counts = is_worth_fixing(trace, finding->quote.saving);
+        if (counts && !is_undermined(trace, finding->rule)) {
+            findings->at[kept++] = *finding;
             continue;
         }
-        advice_free(&finding.advice);
-        if (counts)
-            buffer_format(held_back, "%s%s", held_back->len ? ", " : "", rule->name);
-        if (counts || !applies)
-            break;
+        if (counts && finding->rule != last_held)
+            buffer_format(held_back, "%s%s", held_back->len ? ", " : "",
+                          (last_held = finding->rule)->name);
+        finding_free(finding);
     }
+    findings->len = kept;
 }
 
 static bool saves_more(const struct finding *a, const struct finding *b)
 {
-    return a->saving.whole > b->saving.whole;
+    return a->quote.saving.whole > b->quote.saving.whole;
 }
 DEFINE_SORT(sort_findings, struct finding, saves_more)
 
-static bool overlap(const struct trace *trace, struct replay *replay, const struct finding *larger,
-                    const struct finding *smaller)
+/* Tries each of the first findings that overlaps none yet against the one at `larger`. */
+static void find_overlaps_with(struct pricer *pricer, finding_list *findings, size_t larger)
 {
-    struct plan plan = empty_plan(trace);
-    struct advice unused = {0};
-    larger->rule->propose(trace, larger->nth, &plan, &unused);
-    smaller->rule->propose(trace, smaller->nth, &plan, &unused);
-    const int64_t shared =
-        larger->saving.whole + smaller->saving.whole - price(trace, replay, &plan).whole;
-    plan_free(&plan);
-    advice_free(&unused);
-    return ratio(shared, smaller->saving.whole) >= OVERLAP_SHARE;
+    struct quote both[OVERLAPS_CHECKED] = {0};
+    const struct finding *first = &findings->at[larger];
+    pricer_start(pricer);
+    for (size_t i = larger + 1; i < MIN(findings->len, OVERLAPS_CHECKED); i++) {
+        if (findings->at[i].overlaps)
+            continue;
+        both[i].plan = plan_of_both(&first->quote.plan, &findings->at[i].quote.plan);
+        pricer_add(pricer, &both[i]);
+    }
+    pricer_finish(pricer);
+    for (size_t i = larger + 1; i < MIN(findings->len, OVERLAPS_CHECKED); i++) {
+        const int64_t own = findings->at[i].quote.saving.whole;
+        if (!findings->at[i].overlaps &&
+            ratio(first->quote.saving.whole + own - both[i].saving.whole, own) >= OVERLAP_SHARE)
+            findings->at[i].overlaps = first;
+        plan_free(&both[i].plan);
+    }
 }
 
 static struct entry entry_of(const struct trace *trace, const struct finding *finding,
                              const struct finding *first)
 {
+    const struct saving saving = finding->quote.saving;
     const bool is_inflated = (finding->rule->flags & ABOUT_HOST) && !finding->advice.is_one_call &&
                              (trace->has_stacks || trace->has_shapes);
     const char *inflater = !trace->has_shapes  ? "stacks"
@@ -138,15 +117,14 @@ static struct entry entry_of(const struct trace *trace, const struct finding *fi
     return (struct entry){.name = name_of(text_of(finding->rule->name)),
                           .gpu = trace->gpu,
                           .place = finding - first + 1,
-                          .whole = finding->saving.whole,
-                          .per_step = finding->saving.per_step == ABSENT ? finding->saving.whole
-                                                                         : finding->saving.per_step,
-                          .step_dur = finding->saving.recurs ? trace->step_time : ABSENT,
+                          .whole = saving.whole,
+                          .per_step = saving.per_step == ABSENT ? saving.whole : saving.per_step,
+                          .step_dur = saving.recurs ? trace->step_time : ABSENT,
                           .is_at_most = (finding->rule->flags & AT_MOST) != 0,
                           .overlaps_place =
                               finding->overlaps ? finding->overlaps - first + 1 : ABSENT,
                           .inflated_by = is_inflated ? name_of(text_of(inflater)) : NO_NAME,
-                          .example = finding->example,
+                          .example = example_of(trace, &finding->quote.plan),
                           .site = finding->advice.site,
                           .source = finding->advice.source,
                           .evidence = name_of(buffer_text(&finding->advice.evidence)),
@@ -157,21 +135,18 @@ static struct entry entry_of(const struct trace *trace, const struct finding *fi
 
 entry_list find_entries(const struct trace *trace, struct buffer *held_back)
 {
-    finding_list findings = {0};
-    struct replay replay = {0};
-    entry_list entries = {0};
-    for (size_t i = 0; i < rule_count; i++)
-        try_rule(trace, &replay, &rules[i], &findings, held_back);
+    struct pricer pricer = {.trace = trace};
+    finding_list findings = propose_all(trace, &pricer);
+    keep_those_that_count(trace, &findings, held_back);
     sort_findings(findings.at, findings.len);
-    for (size_t i = 1; i < MIN(findings.len, OVERLAPS_CHECKED); i++)
-        for (size_t j = 0; j < i && !findings.at[i].overlaps; j++)
-            findings.at[i].overlaps =
-                overlap(trace, &replay, &findings.at[j], &findings.at[i]) ? &findings.at[j] : NULL;
+    for (size_t larger = 0; larger + 1 < MIN(findings.len, OVERLAPS_CHECKED); larger++)
+        find_overlaps_with(&pricer, &findings, larger);
+    pricer_free(&pricer);
+    entry_list entries = {0};
     FOR_EACH (struct finding, finding, findings) {
         VEC_PUSH(entries, entry_of(trace, finding, findings.at));
-        advice_free(&finding->advice);
+        finding_free(finding);
     }
     VEC_FREE(findings);
-    replay_free(&replay);
     return entries;
 }

@@ -38,9 +38,8 @@ const char *trace_begin_record(const struct trace *trace, struct buffer *to, enu
         start = ABSENT;
     if (!ignored && spans && (start == ABSENT || dur == ABSENT))
         ignored = "no-time";
-    char *at =
-        copy_text(buffer_room(to, trace->label_text.len + 3 * INTEGER_ROOM), kind_word(kind));
-    at = put_time_column(put_time_column(put_column(at, trace->label_text), start), dur);
+    char *at = put_kind(buffer_room(to, name_text(trace->label).len + 3 * INTEGER_ROOM), kind);
+    at = put_time_column(put_time_column(put_name_column(at, trace->label), start), dur);
     *at = '\t';
     buffer_commit(to, at + 1);
     return ignored;
@@ -68,7 +67,6 @@ static void begin(struct trace *trace)
     if (trace->label)
         return;
     trace->label = label_choose(trace->stem, trace->chosen_label, trace->rank, trace->process);
-    trace->label_text = name_text(trace->label);
     struct buffer path = {0};
     buffer_add_escaped(&path, text_of(strcmp(trace->path, "-") ? trace->path : "stdin"));
     emit_untimed(KIND_BEGIN, trace->label, NO_NAME, buffer_string(&path));

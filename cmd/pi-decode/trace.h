@@ -21,8 +21,7 @@ struct trace {
     int64_t process;    /* ABSENT unless the file holds several that use GPUs */
     int64_t clock_base; /* the Unix time of timestamp 0, or ABSENT */
 
-    name_id label; /* NO_NAME until begun */
-    struct text label_text;
+    name_id label;         /* NO_NAME until begun */
     int64_t origin;        /* the timestamp of start 0, or ABSENT */
     bool zero_is_sound;    /* whether an event can truly have timestamp 0 */
     struct buffer early;   /* metas from before the first event, without their first columns */

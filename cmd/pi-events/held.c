@@ -8,19 +8,18 @@
 
 /* Takes corr out of `tags`, and the tags that an earlier run added: the rest repeats from line to
  * line, and is shared. Only a line with one of the two signs has been through pi-events before. */
-static inline int64_t take_corr(struct text *tags, const char *own_tags, const char *sign,
+ALWAYS_INLINE int64_t take_corr(struct text *tags, const char *own_tags, const char *sign,
                                 const char *other_sign)
 {
     static struct buffer kept, dropped;
-    const struct text number = tag_text(*tags, "corr");
-    const int64_t corr = integer_or(number, ABSENT);
-    const bool leads = corr != ABSENT && number.at == tags->at + strlen("\tcorr=");
-    if (leads)
-        *tags = text_between(text_end(number), text_end(*tags));
-    if (tag_is_set(*tags, sign) || tag_is_set(*tags, other_sign) || (corr != ABSENT && !leads)) {
+    const size_t whole = tags->len;
+    const int64_t corr = tag_take_integer(tags, "corr", ABSENT);
+    if (tag_is_set(*tags, sign) || tag_is_set(*tags, other_sign) ||
+        (corr != ABSENT && tags->len == whole)) {
         dropped.len = kept.len = 0;
         buffer_format(&dropped, "%s%s", own_tags, corr == ABSENT ? "" : "|corr");
         add_tags_except(&kept, *tags, buffer_string(&dropped));
+        buffer_room(&kept, RECORD_PADDING);
         *tags = buffer_text(&kept);
     }
     return corr;
@@ -33,10 +32,10 @@ static void take_work(struct events *events, const struct record *record)
     struct work work = {.start = record->start,
                         .end = record->start + record->dur,
                         .corr = corr,
-                        .name = name_of(record->columns[COLUMN_NAME]),
+                        .name = name_of_part(record->columns[COLUMN_NAME]),
                         .lane = record_name(record, COLUMN_LANE),
                         .cycle = record_name(record, COLUMN_CYCLE),
-                        .tags = name_of(tags),
+                        .tags = name_of_part(tags),
                         .kind = record->kind};
     if (kind_in(work.kind, ONLY(KERNEL) | ONLY(COMM)) && is_comm_kernel(work.name))
         work.kind = KIND_COMM;
@@ -53,7 +52,7 @@ static void take_call(struct events *events, const struct record *record)
                                           .corr = corr,
                                           .name = name,
                                           .thread = record_name(record, COLUMN_LANE),
-                                          .details = name_of(tags),
+                                          .details = name_of_part(tags),
                                           .role = (uint8_t)call_role_of(name)});
 }
 

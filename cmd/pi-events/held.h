@@ -25,8 +25,10 @@ struct line_header {
 /* held.c */
 void held_take(struct held *held, const struct record *record);
 
-/* write.c. What is newly ignored comes before the rest, where a second run will leave it. */
+/* write.c. Each writes either the events that are ignored or those that are not. A helper thread
+ * may write the spans that are not. */
 void write_held_lines(struct held *held);
-void write_events(struct events *events, bool ignored);
+void write_spans(struct events *events, bool ignored);
+void write_calls_and_work(struct events *events, bool ignored);
 
 #endif

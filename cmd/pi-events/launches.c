@@ -2,8 +2,7 @@
  * A call blocks if it is a synchronize, a synchronous copy, or a copy of pageable memory. */
 #include "events.h"
 
-#include "buffer.h"
-#include "corr.h"
+#include "emit.h"
 
 struct timed_call {
     int64_t start;
@@ -47,30 +46,33 @@ static void append_tag(struct work *work, const char *key, struct text value)
         return;
     tags.len = 0;
     buffer_add(&tags, name_text(work->tags));
-    buffer_format(&tags, "\t%s=%.*s", key, TEXT_ARG(value));
+    buffer_commit(&tags,
+                  copy_text(put_key(buffer_room(&tags, strlen(key) + 2 + value.len), key), value));
     work->tags = name_of(buffer_text(&tags));
 }
 
-static struct text direction_in_name(struct text name)
+static uint32_t direction_in_name(struct text name)
 {
     static const char *const directions[] = {"HtoD", "DtoH", "DtoD", "HtoH", "PtoP"};
     for (size_t i = 0; i < COUNT_OF(directions); i++)
         if (text_has(name, directions[i]) ||
             text_has(name,
                      (const char[]){directions[i][0], '2', directions[i][3], '\0'})) /* XLA's */
-            return text_of(directions[i]);
-    return NO_TEXT;
+            return name_of(text_of(directions[i]));
+    return NO_NAME;
 }
 
 /* ROCm leaves sizes off its device events, and labels many host transfers DtoD. */
 static void complete_tags(struct work *work, const struct call *call)
 {
+    static struct name_memo directions;
     static const char *const borrowed[] = {"bytes", "grid", "block", "direction"};
     for (size_t i = 0;
          call && call->details && call->role != CALL_GRAPH_LAUNCH && i < COUNT_OF(borrowed); i++)
         append_tag(work, borrowed[i], tag_text(name_text(call->details), borrowed[i]));
     if (work->kind == KIND_COPY)
-        append_tag(work, "direction", direction_in_name(name_text(work->name)));
+        append_tag(work, "direction",
+                   name_text(name_recall(&directions, work->name, direction_in_name)));
 }
 
 static bool copy_blocks(const struct work *copy, const struct call *call)
@@ -101,22 +103,44 @@ static enum blocks blocks_by_name(const struct call *call)
     }
 }
 
-void join_launches(struct events *events)
+/* The earliest call with each id, in the order of the ids. */
+static keyed_list index_by_corr(struct events *events)
 {
-    struct corr_index by_corr = {0};
-    order_calls(events);
+    keyed_list by_corr = {0};
+    VEC_RESERVE(by_corr, events->calls_by_time.len);
     FOR_EACH (const uint32_t, index, events->calls_by_time) {
         struct call *call = &events->calls.at[*index];
         call->blocks = (uint8_t)blocks_by_name(call);
-        const uint32_t first =
-            call->corr == ABSENT ? *index : corr_claim(&by_corr, call->corr, *index);
-        /* MTIA repeats its own calls under the device's process. */
-        events->shared_corrs += first != *index && call->role != CALL_OTHER &&
-                                !same_process(call->thread, events->calls.at[first].thread);
+        if (call->corr != ABSENT)
+            VEC_PUSH(by_corr, (struct keyed){call->corr, *index});
     }
+    sort_keyed(&by_corr);
+    size_t kept = 0;
+    FOR_EACH (const struct keyed, each, by_corr) {
+        if (!kept || each->key != by_corr.at[kept - 1].key) {
+            by_corr.at[kept++] = *each;
+            continue;
+        }
+        /* MTIA repeats its own calls under the device's process. */
+        const struct call *call = &events->calls.at[each->index];
+        events->shared_corrs +=
+            call->role != CALL_OTHER &&
+            !same_process(call->thread, events->calls.at[by_corr.at[kept - 1].index].thread);
+    }
+    by_corr.len = kept;
+    return by_corr;
+}
+
+void join_launches(struct events *events)
+{
+    order_calls(events);
+    keyed_list by_corr = index_by_corr(events);
+    size_t lower = 0;
     FOR_EACH (struct work, work, events->work) {
-        work->call = work->corr == ABSENT ? NO_INDEX : corr_find(&by_corr, work->corr);
-        struct call *call = work->call == NO_INDEX ? NULL : &events->calls.at[work->call];
+        COUNT_NEAR(lower, by_corr.len, by_corr.at[probe].key < work->corr);
+        const bool is_found = lower < by_corr.len && by_corr.at[lower].key == work->corr;
+        work->call = is_found ? by_corr.at[lower].index : NO_INDEX;
+        struct call *call = is_found ? &events->calls.at[work->call] : NULL;
         complete_tags(work, call);
         if (!call)
             continue;
@@ -124,5 +148,5 @@ void join_launches(struct events *events)
         if (work->kind == KIND_COPY && !work->ignored && call->role != CALL_GRAPH_LAUNCH)
             call->blocks = copy_blocks(work, call) ? BLOCKS_COPY : BLOCKS_NOT;
     }
-    corr_free(&by_corr);
+    VEC_FREE(by_corr);
 }

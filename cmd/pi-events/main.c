@@ -1,6 +1,7 @@
 /* pi-events: joins GPU work to the host code that launched it, and judges the trace. */
 #include "comm.h"
 #include "held.h"
+#include "helper.h"
 #include "stream.h"
 
 enum {
@@ -21,18 +22,77 @@ static const struct usage usage = {
     specs,
     COUNT_OF(specs)};
 
-static void analyse(struct events *events)
+struct job {
+    struct helper span_writer;
+    struct held held;
+    struct stream stream;
+    bool has_patterns;
+};
+
+static void settle(struct events *events)
 {
     clock_settle(events);
     host_sort(&events->host);
-    FOR_EACH (const struct thread, thread, events->host.threads)
-        FOR_EACH (const struct span, frame, thread->tracks[TRACK_PY])
-            marks_of(frame->name); /* so that --own and --library see every frame */
     ignore_impossible_work(events);
+}
+
+static void analyse(struct events *events)
+{
     join_launches(events);
     find_places(events);
     find_missing_work(events);
     order_work(events);
+}
+
+static void check_frames(const struct held *held)
+{
+    FOR_EACH (const struct events, events, held->traces)
+        FOR_EACH (const struct thread, thread, events->host.threads)
+            FOR_EACH (const struct span, frame, thread->tracks[TRACK_PY])
+                marks_of(frame->name); /* so that --own and --library see every frame */
+    marks_check_patterns();
+}
+
+static void write_sound_spans(struct helper *helper)
+{
+    struct job *job = (struct job *)helper;
+    FOR_EACH (const uint32_t, trace, job->stream.in_order)
+        write_spans(&job->held.traces.at[*trace], false);
+}
+
+/* The spans need no analysis, so later programs can be reading them during it. */
+static void analyse_and_write_spans(struct job *job)
+{
+    FOR_EACH (const uint32_t, trace, job->stream.in_order)
+        announce_work(&job->held.traces.at[*trace]);
+    job->span_writer.task = write_sound_spans;
+    if (!job->has_patterns) /* one that matches nothing must end the program before much is written
+                             */
+        helper_start(&job->span_writer);
+    FOR_EACH (struct events, events, job->held.traces)
+        analyse(events);
+    if (job->has_patterns && job->held.traces.len)
+        check_frames(&job->held);
+    helper_finish(&job->span_writer);
+}
+
+/* What is newly ignored comes straight after the held lines, where a second run will leave it. */
+static void write_the_rest(struct job *job)
+{
+    struct events *traces = job->held.traces.at;
+    write_held_lines(&job->held);
+    FOR_EACH (const uint32_t, trace, job->stream.in_order) {
+        write_spans(&traces[*trace], true);
+        host_free(&traces[*trace].host); /* later stages need the memory more */
+        write_calls_and_work(&traces[*trace], true);
+    }
+    FOR_EACH (const uint32_t, trace, job->stream.in_order)
+        write_calls_and_work(&traces[*trace], false);
+    FOR_EACH (const uint32_t, trace, job->stream.in_order) {
+        tally_sort_largest_first(&traces[*trace].ignored);
+        if (traces[*trace].eras.len || traces[*trace].ignored.entries.len)
+            write_notes(&traces[*trace]);
+    }
 }
 
 int main(int argc, char **argv)
@@ -41,37 +101,26 @@ int main(int argc, char **argv)
     static void (*const take_option[])(const char *value) = {[OPTION_COMM] = comm_add_pattern,
                                                              [OPTION_LIBRARY] = marks_add_library,
                                                              [OPTION_OWN] = marks_add_own};
+    static struct job job;
     struct options options = options_start(&usage, argv);
-    while (options_next(&options))
+    while (options_next(&options)) {
         take_option[options.index](options.value);
-
-    static struct held held;
-    static struct stream stream = {.wanted = ALL_KINDS & ~ONLY(BEGIN)};
-    stream.files = options.files;
-    for (struct record record; stream_next(&stream, &record);)
-        held_take(&held, &record);
-    if (held.traces.len)
+        job.has_patterns |= options.index != OPTION_COMM;
+    }
+    job.stream.files = options.files;
+    job.stream.wanted = ALL_KINDS & ~ONLY(BEGIN);
+    for (struct record record; stream_next(&job.stream, &record);)
+        held_take(&job.held, &record);
+    if (job.held.traces.len)
         comm_check_patterns();
 
-    VEC_EXTEND(held.traces, stream.traces.len);
-    for (size_t i = 0; i < held.traces.len; i++) {
-        held.traces.at[i].label = stream_label(&stream, i);
-        held.traces.at[i].is_cut |= trace_is_cut(&stream.traces.at[i]);
-        analyse(&held.traces.at[i]);
+    VEC_EXTEND(job.held.traces, job.stream.traces.len);
+    for (size_t i = 0; i < job.held.traces.len; i++) {
+        job.held.traces.at[i].label = stream_label(&job.stream, i);
+        job.held.traces.at[i].is_cut |= trace_is_cut(&job.stream.traces.at[i]);
+        settle(&job.held.traces.at[i]);
     }
-    if (held.traces.len)
-        marks_check_patterns();
-    write_held_lines(&held);
-    FOR_EACH (const uint32_t, trace, stream.in_order)
-        announce_work(&held.traces.at[*trace]);
-    FOR_EACH (const uint32_t, trace, stream.in_order)
-        write_events(&held.traces.at[*trace], true);
-    FOR_EACH (const uint32_t, trace, stream.in_order)
-        write_events(&held.traces.at[*trace], false);
-    FOR_EACH (const uint32_t, trace, stream.in_order) {
-        tally_sort_largest_first(&held.traces.at[*trace].ignored);
-        if (held.traces.at[*trace].eras.len || held.traces.at[*trace].ignored.entries.len)
-            write_notes(&held.traces.at[*trace]);
-    }
-    return (int)stream_finish(&stream);
+    analyse_and_write_spans(&job);
+    write_the_rest(&job);
+    return (int)stream_finish(&job.stream);
 }

@@ -51,17 +51,26 @@ void write_held_lines(struct held *held)
     }
 }
 
-static void write_spans(struct events *events, const struct thread *thread, enum track track,
-                        bool ignored)
+static void emit_span(const struct events *events, name_id lane, enum track track,
+                      const struct span *span)
 {
-    FOR_EACH (const struct span, span, thread->tracks[track]) {
-        if (is_plausible(events, span->start, span->end) == ignored)
-            continue;
-        emit_record((struct columns){track_kinds[track], events->label,
-                                     shifted(events, span->start), span->end - span->start,
-                                     thread->lane, NO_TEXT, name_text(span->name)});
-        buffer_add(&output, name_text(span->tags));
-        end_event(events, judge_time(events, span->start, span->end));
+    emit_record((struct columns){track_kinds[track], events->label, shifted(events, span->start),
+                                 span->end - span->start, lane, NO_TEXT, name_text(span->name)});
+    emit_tags(span->tags);
+}
+
+void write_spans(struct events *events, bool ignored)
+{
+    const name_id why = ignored ? name_of(text_of(IMPLAUSIBLE)) : NO_NAME;
+    FOR_EACH (const struct thread, thread, events->host.threads) {
+        for (enum track track = 0; track < TRACK_COUNT; track++) {
+            FOR_EACH (const struct span, span, thread->tracks[track]) {
+                if (is_plausible(events, span->start, span->end) == ignored)
+                    continue;
+                emit_span(events, thread->lane, track, span);
+                end_event(events, why);
+            }
+        }
     }
 }
 
@@ -72,7 +81,7 @@ static void write_call(struct events *events, const struct call *call)
                                  call->end - call->start, call->thread, NO_TEXT,
                                  name_text(call->name)});
     emit_integer("corr", call->corr);
-    buffer_add(&output, name_text(call->details));
+    emit_tags(call->details);
     if (call->blocks) {
         emit_text("blocks", text_of(blocks[call->blocks]));
         emit_call_site(&events->places.at[call->place]);
@@ -91,7 +100,7 @@ static void write_launch_tags(const struct events *events, const struct work *wo
     emit_integer("launch_dur", call->end - call->start);
     emit_name("thread", call->thread);
     emit_flag("replay", call->role == CALL_GRAPH_LAUNCH);
-    buffer_add(&output, name_text(events->places.at[call->place].tags));
+    emit_tags(events->places.at[call->place].tags);
 }
 
 static void write_work(struct events *events, bool ignored)
@@ -105,7 +114,7 @@ static void write_work(struct events *events, bool ignored)
                                      work->end - work->start, work->lane, name_text(work->cycle),
                                      name_text(work->name)});
         emit_integer("corr", work->corr);
-        buffer_add(&output, name_text(work->tags));
+        emit_tags(work->tags);
         if (!ignored) {
             seq = gpu_of_lane(work->lane) == gpu ? seq + 1 : 1;
             gpu = gpu_of_lane(work->lane);
@@ -116,19 +125,15 @@ static void write_work(struct events *events, bool ignored)
     }
 }
 
-void write_events(struct events *events, bool ignored)
+void write_calls_and_work(struct events *events, bool ignored)
 {
-    FOR_EACH (const struct thread, thread, events->host.threads)
-        for (enum track track = 0; track < TRACK_COUNT; track++)
-            write_spans(events, thread, track, ignored);
-    if (ignored) {
+    if (!ignored) {
+        FOR_EACH (const uint32_t, index, events->calls_by_time)
+            write_call(events, &events->calls.at[*index]);
+    } else if (events->calls_by_time.len < events->calls.len) {
         FOR_EACH (const struct call, call, events->calls)
             if (!is_plausible(events, call->start, call->end))
                 write_call(events, call);
-    } else {
-        host_free(&events->host); /* later stages need the memory more */
-        FOR_EACH (const uint32_t, index, events->calls_by_time)
-            write_call(events, &events->calls.at[*index]);
     }
     write_work(events, ignored);
 }

@@ -1,0 +1,102 @@
+/* A plan's saving is the difference between the recording and its replay with the plan, so time
+ * that something else would take over is not counted. */
+#include "pricing.h"
+
+#define RECURRING_SHARE 0.5
+
+/* The first step follows no other, and so lacks whatever ends one; it counts only among few. */
+static void price_steps(const struct trace *trace, const struct replay *replay,
+                        struct saving *saving)
+{
+    const int64_t gpu_end = VEC_LAST(trace->timeline.by_end).key;
+    const struct rep_list reps = reps_of_gpu(&trace->reps, trace->gpu);
+    time_list gains = {0};
+    int64_t sum = 0;
+    for (size_t i = trace->steady_steps > 3 ? 1 : 0; i < reps.len; i++) {
+        const struct interval then = {reps.at[i].time.start, MIN(reps.at[i].time.end, gpu_end)};
+        if (!rep_is_steady(&reps.at[i], trace->window))
+            continue;
+        VEC_PUSH(gains,
+                 then.end - then.start -
+                     (replay_gpu_time(replay, then.end) - replay_gpu_time(replay, then.start)));
+        sum += VEC_LAST(gains);
+    }
+    if (gains.len) {
+        saving->per_step = MAX(0, sum / (int64_t)gains.len);
+        saving->recurs =
+            4 * quantile(&gains, 0.5) >= saving->per_step &&
+            ratio(saving->per_step, saving->whole) * (double)trace->steps >= RECURRING_SHARE;
+    }
+    VEC_FREE(gains);
+}
+
+static struct saving price(const struct trace *trace, struct replay *replay,
+                           const struct plan *plan)
+{
+    replay_run(replay, plan);
+    int64_t end = MAX(trace->window.end, VEC_LAST(trace->timeline.by_end).key);
+    end = trace->timeline.calls.len ? MAX(end, VEC_LAST(trace->timeline.calls).end) : end;
+    struct saving saving = {end - replay_end(replay, end), ABSENT, false};
+    price_steps(trace, replay, &saving);
+    return saving;
+}
+
+/* NULL once the queue is closed and empty. */
+static struct quote *next_quote(struct pricer *self)
+{
+    pthread_mutex_lock(&self->lock);
+    while (self->taken == self->queue.len && !self->is_closed)
+        pthread_cond_wait(&self->changed, &self->lock);
+    struct quote *quote = self->taken < self->queue.len ? self->queue.at[self->taken++] : NULL;
+    pthread_mutex_unlock(&self->lock);
+    return quote;
+}
+
+static void price_queue(struct pricer *self, struct replay *replay)
+{
+    for (struct quote *quote; (quote = next_quote(self));)
+        quote->saving = price(self->trace, replay, &quote->plan);
+}
+
+static void help(struct helper *helper)
+{
+    struct pricer *self = (struct pricer *)helper;
+    price_queue(self, &self->helpers);
+}
+
+void pricer_start(struct pricer *self)
+{
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->changed, NULL);
+    self->queue.len = self->taken = 0;
+    self->is_closed = false;
+    self->helper.task = help;
+    helper_start(&self->helper);
+}
+
+void pricer_add(struct pricer *self, struct quote *quote)
+{
+    pthread_mutex_lock(&self->lock);
+    VEC_PUSH(self->queue, quote);
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
+
+void pricer_finish(struct pricer *self)
+{
+    pthread_mutex_lock(&self->lock);
+    self->is_closed = true;
+    pthread_cond_signal(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    price_queue(self, &self->own);
+    helper_finish(&self->helper);
+    pthread_mutex_destroy(&self->lock);
+    pthread_cond_destroy(&self->changed);
+}
+
+void pricer_free(struct pricer *self)
+{
+    replay_free(&self->own);
+    replay_free(&self->helpers);
+    VEC_FREE(self->queue);
+}
