@@ -34,6 +34,15 @@ static struct amounts collective_amounts(struct text tags)
     return amounts;
 }
 
+/* 0 if the grid is unknown. */
+static uint32_t count_blocks(struct text grid)
+{
+    double blocks = grid.len > 0;
+    while (grid.len)
+        blocks *= (double)integer_or(text_split(&grid, ','), 0);
+    return blocks > 0 ? (uint32_t)MIN(blocks, UINT32_MAX - 1) : 0;
+}
+
 struct amounts amounts_of(const struct record *record)
 {
     if (record->kind == KIND_COMM)
@@ -43,11 +52,9 @@ struct amounts amounts_of(const struct record *record)
         amounts.bytes = tag_integer(record->tags, "bytes", ABSENT);
         return amounts;
     }
-    double blocks = 1;
-    struct text grid = tag_text(record->tags, "grid");
-    const bool has_grid = grid.len > 0;
-    while (grid.len)
-        blocks *= (double)integer_or(text_split(&grid, ','), 0);
-    amounts.blocks = has_grid && blocks > 0 ? scaled(1, blocks) : ABSENT;
+    static struct name_memo memo;
+    const name_id grid = name_of_part(tag_text(record->tags, "grid"));
+    const uint32_t blocks = name_recall(&memo, grid, count_blocks);
+    amounts.blocks = blocks ? (int64_t)blocks : ABSENT;
     return amounts;
 }

@@ -28,8 +28,8 @@ struct linker {
     index_list last_of_thread; /* by name, plus one */
     VEC(bool) thread_waits;    /* by name: a wait call has come since its last launch */
     uint32_t latest[2];        /* the last operation, and the last on any other stream */
-    bool has_wait_calls;
-    bool knows_links; /* `wait` records say which stream was waited for */
+    size_t ended;              /* how many operations had, at the time last asked about */
+    bool knows_links;          /* `wait` records say which stream was waited for */
 };
 
 int64_t latency_limit(const struct timeline *timeline)
@@ -106,12 +106,20 @@ static void link_streams(struct timeline *timeline)
     VEC_FREE(gaps);
 }
 
+static size_t count_ended(struct linker *linker, int64_t time)
+{
+    const keyed_list *by_end = &linker->timeline->by_end;
+    COUNT_NEAR(linker->ended, by_end->len, by_end->at[probe].key <= time);
+    return linker->ended;
+}
+
 /* The last operation to end by `time` that is among the first `launched`, and on `lane` or
  * (`on_lane` false) on any other. NO_NAME stands for any lane. */
-static uint32_t last_ended(const struct timeline *timeline, int64_t time, uint32_t launched,
-                           name_id lane, bool on_lane)
+static uint32_t last_ended(struct linker *linker, int64_t time, uint32_t launched, name_id lane,
+                           bool on_lane)
 {
-    const size_t count = keyed_count_until(&timeline->by_end, time + CLOCK_SLACK);
+    const struct timeline *timeline = linker->timeline;
+    const size_t count = count_ended(linker, time + CLOCK_SLACK);
     for (size_t i = count; i > 0 && count - i < LOOK_BACK; i--) {
         const uint32_t index = timeline->by_end.at[i - 1].index;
         if (index < launched && (!lane || (timeline->ops.at[index].lane == lane) == on_lane))
@@ -151,7 +159,7 @@ static void link_op(struct linker *linker, uint32_t index)
         op->kind == KIND_COMM ||
         (changes_lane && timeline->ops.at[linker->latest[1]].kind == KIND_COMM);
     if (!linker->knows_links &&
-        (linker->has_wait_calls && !op_is_replayed(timeline, op) ? *thread_waits : is_collective))
+        (timeline->has_wait_calls && !op_is_replayed(timeline, op) ? *thread_waits : is_collective))
         follow(timeline, op, linker->latest[1]);
     *thread_waits = false;
 
@@ -160,7 +168,7 @@ static void link_op(struct linker *linker, uint32_t index)
                               call ? op_submitted(timeline, op) + timeline->launch_delay : ABSENT);
     if (ready + 2 * CLOCK_SLACK >= op->start)
         return;
-    const uint32_t other = last_ended(timeline, op->start, index, op->lane, false);
+    const uint32_t other = last_ended(linker, op->start, index, op->lane, false);
     if (other != NO_INDEX &&
         timeline->ops.at[other].end > MAX(ready, op->start - latency_limit(timeline)))
         follow(timeline, op, other);
@@ -216,7 +224,7 @@ static uint32_t find_awaited(struct linker *linker, const struct call *call, uin
         if (known == NO_INDEX || timeline->ops.at[known].end <= call->end + CLOCK_SLACK)
             return known;
     }
-    const uint32_t latest = last_ended(timeline, call->end, launched, NO_NAME, true);
+    const uint32_t latest = last_ended(linker, call->end, launched, NO_NAME, true);
     const bool own_fits = call->waits == WAITS_STREAM && own != NO_INDEX &&
                           timeline->ops.at[own].end <= call->end + CLOCK_SLACK;
     /* What ends on another stream while the host is waking up is a bystander. */
@@ -233,9 +241,9 @@ static void link_call(struct linker *linker, struct call *call, uint32_t launche
     if (call->waits) {
         call->awaited = find_awaited(linker, call, launched);
     } else if (call->end - call->start >= NOTABLE_CALL && call->role != CALL_ALLOCATE &&
-               launched >= keyed_count_until(&timeline->by_end, call->start) + FULL_QUEUE) {
+               launched >= count_ended(linker, call->start) + FULL_QUEUE) {
         const uint32_t freed =
-            last_ended(timeline, call->end, launched - FULL_QUEUE / 2, NO_NAME, true);
+            last_ended(linker, call->end, launched - FULL_QUEUE / 2, NO_NAME, true);
         if (freed != NO_INDEX &&
             timeline->ops.at[freed].end > MAX(call->start, call->end - latency_limit(timeline))) {
             call->waits = WAITS_QUEUE;
@@ -248,8 +256,6 @@ void timeline_link(struct timeline *timeline)
 {
     struct linker linker = {.timeline = timeline, .latest = {NO_INDEX, NO_INDEX}};
     link_streams(timeline);
-    FOR_EACH (const struct call, call, timeline->calls)
-        linker.has_wait_calls |= call->role == CALL_WAIT_EVENT;
     FOR_EACH (const struct wait_record, wait, timeline->waits)
         linker.knows_links |= wait->on_lane != NO_NAME;
     uint32_t next_op = 0;

@@ -44,6 +44,13 @@ uint32_t map_claim(struct map *map, uint64_t key, size_t fresh)
     return slot->successor - 1;
 }
 
+void map_reserve(struct map *map, size_t count)
+{
+    for (map->cap = 16; map->cap < 2 * count;)
+        map->cap *= 2;
+    map->slots = NEW(struct map_slot, map->cap);
+}
+
 void map_free(struct map *map)
 {
     memory_free(map->slots);

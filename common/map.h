@@ -13,6 +13,8 @@ struct map {
 uint32_t map_find(const struct map *map, uint64_t key);
 /* The key's index; an absent key gets `fresh`. */
 uint32_t map_claim(struct map *map, uint64_t key, size_t fresh);
+/* Makes room for `count` keys in an empty map. */
+void map_reserve(struct map *map, size_t count);
 void map_free(struct map *map);
 
 static inline uint64_t map_pair(uint32_t a, uint32_t b)

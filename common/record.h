@@ -168,11 +168,13 @@ ALWAYS_INLINE int64_t tag_take_integer(struct text *tags, const char *key, int64
     const size_t len = strlen(key);
     const char *value = tags->at + len + 2;
     if (tags->len > len + 2 && !memcmp(tags->at + 1, key, len) && value[-1] == '=') {
-        const size_t digits = (size_t)__builtin_ctz(bytes_not_digits(value) | 1 << 16);
-        const char *end = value + digits;
+        const bool negative = *value == '-';
+        const size_t digits = (size_t)__builtin_ctz(bytes_not_digits(value + negative) | 1 << 16);
+        const char *end = value + negative + digits;
         if (digits && (end == text_end(*tags) || (end < text_end(*tags) && *end == '\t'))) {
             *tags = text_between(end, text_end(*tags));
-            return (int64_t)number_before(end, digits);
+            const int64_t size = (int64_t)number_before(end, digits);
+            return negative ? -size : size;
         }
     }
     return tag_integer(*tags, key, otherwise);

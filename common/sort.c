@@ -36,32 +36,36 @@ size_t times_before(const time_list *times, int64_t time)
     return count;
 }
 
+/* Moves the values below `limit` to the front, and counts them. It has no branch to mispredict. */
+static size_t partition(int64_t *values, size_t len, int64_t limit)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < len; i++) {
+        const int64_t value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < limit;
+    }
+    return below;
+}
+
 /* Quickselect; a pivot that hops about keeps periodic input from being its worst case. */
-static int64_t select_rank(time_list *times, ptrdiff_t rank)
+static int64_t select_rank(time_list *times, size_t rank)
 {
     int64_t *values = times->at;
     uint64_t hop = 1;
-    for (ptrdiff_t low = 0, high = (ptrdiff_t)times->len - 1; low < high;) {
+    for (size_t low = 0, high = times->len; high - low > 1;) {
         hop = hop * UINT64_C(6364136223846793005) + 1;
-        const int64_t pivot = values[low + (ptrdiff_t)((hop >> 33) % (uint64_t)(high - low + 1))];
-        ptrdiff_t left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left > right)
-                break;
-            const int64_t swapped = values[left];
-            values[left++] = values[right];
-            values[right--] = swapped;
+        const int64_t pivot = values[low + (hop >> 33) % (high - low)];
+        const size_t smaller = low + partition(values + low, high - low, pivot);
+        if (rank < smaller) {
+            high = smaller;
+            continue;
         }
-        if (rank > right && rank < left)
+        low = pivot == INT64_MAX ? high
+                                 : smaller + partition(values + smaller, high - smaller, pivot + 1);
+        if (rank < low)
             break;
-        if (rank <= right)
-            high = right;
-        else
-            low = left;
     }
     return values[rank];
 }
@@ -71,7 +75,31 @@ int64_t quantile(time_list *times, double fraction)
     if (!times->len)
         return 0;
     const size_t rank = (size_t)(fraction * (double)times->len);
-    return select_rank(times, (ptrdiff_t)MIN(rank, times->len - 1));
+    return select_rank(times, MIN(rank, times->len - 1));
+}
+
+int64_t weighted_median(time_list *times, int64_t *before)
+{
+    int64_t total = 0, passed = 0;
+    FOR_EACH (const int64_t, time, *times)
+        total += *time;
+    time_list rest = *times;
+    while (rest.len > 1) {
+        const size_t half = rest.len / 2;
+        select_rank(&rest, half);
+        int64_t lower = 0;
+        for (size_t i = 0; i < half; i++)
+            lower += rest.at[i];
+        const bool is_in_lower = 2 * (passed + lower) >= total;
+        passed += is_in_lower ? 0 : lower;
+        rest.at += is_in_lower ? 0 : half;
+        rest.len = is_in_lower ? half : rest.len - half;
+    }
+    const int64_t found = rest.at[0];
+    *before = 0;
+    FOR_EACH (const int64_t, time, *times)
+        *before += *time < found ? *time : 0;
+    return found;
 }
 
 int64_t median(time_list *times)
@@ -79,6 +107,8 @@ int64_t median(time_list *times)
     const int64_t upper = quantile(times, 0.5);
     if (times->len % 2 || !times->len)
         return upper;
-    const int64_t lower = select_rank(times, (ptrdiff_t)times->len / 2 - 1);
+    int64_t lower = times->at[0]; /* selecting has left the smaller half first */
+    for (size_t i = 1; i < times->len / 2; i++)
+        lower = MAX(lower, times->at[i]);
     return lower + (upper - lower) / 2;
 }

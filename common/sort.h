@@ -14,46 +14,6 @@
     } while (0)
 #define ORDER_BY_NAME(a, b) ORDER_BY(name_compare(a, b), 0)
 
-/* Defines the stable `static void function(type *items, size_t count)`, given
- * `bool precedes(const type *, const type *)`. */
-#define DEFINE_SORT(function, type, precedes)                                                      \
-    typedef type function##_item;                                                                  \
-    static size_t function##_run_end(const function##_item *items, size_t at, size_t count)        \
-    {                                                                                              \
-        while (++at < count && !precedes(&items[at], &items[at - 1])) {                            \
-        }                                                                                          \
-        return MIN(at, count);                                                                     \
-    }                                                                                              \
-    static void function##_merge(function##_item *items, size_t middle, size_t count,              \
-                                 function##_item *spare)                                           \
-    {                                                                                              \
-        size_t to = 0, left = 0, right = middle;                                                   \
-        while (to < middle && !precedes(&items[right], &items[to]))                                \
-            to++;                                                                                  \
-        const size_t moved = middle - to;                                                          \
-        memcpy(spare, items + to, moved * sizeof *items);                                          \
-        while (left < moved && right < count)                                                      \
-            items[to++] = precedes(&items[right], &spare[left]) ? items[right++] : spare[left++];  \
-        memcpy(items + to, spare + left, (moved - left) * sizeof *items);                          \
-    }                                                                                              \
-    static void function(function##_item *items, size_t count)                                     \
-    {                                                                                              \
-        VEC(function##_item) spare = {0};                                                          \
-        size_t starts[64], runs = 0, pending = 0;                                                  \
-        for (size_t end = 0; end < count;) {                                                       \
-            starts[pending++] = end;                                                               \
-            end = function##_run_end(items, end, count);                                           \
-            /* Merging as a binary counter carries keeps the runs balanced. */                     \
-            for (size_t carry = ++runs; pending > 1 && (end == count || !(carry & 1));             \
-                 carry >>= 1, pending--) {                                                         \
-                const size_t first = starts[pending - 2], middle = starts[pending - 1];            \
-                VEC_RESERVE(spare, middle - first + 1);                                            \
-                function##_merge(items + first, middle - first, end - first, spare.at);            \
-            }                                                                                      \
-        }                                                                                          \
-        VEC_FREE(spare);                                                                           \
-    }
-
 /* Binary search: sets `count` to the number of leading items, out of `len`, for which `test`
  * holds. `test` looks at the item whose index is `probe`. */
 #define COUNT_WHILE(count, len, test)                                                              \
@@ -92,6 +52,46 @@
         (count) = known;                                                                           \
     } while (0)
 
+/* Defines the stable `static void function(type *items, size_t count)`, given
+ * `bool precedes(const type *, const type *)`. */
+#define DEFINE_SORT(function, type, precedes)                                                      \
+    typedef type function##_item;                                                                  \
+    typedef VEC(type) function##_list;                                                             \
+    static size_t function##_run_end(const function##_item *items, size_t at, size_t count)        \
+    {                                                                                              \
+        while (++at < count && !precedes(&items[at], &items[at - 1])) {                            \
+        }                                                                                          \
+        return MIN(at, count);                                                                     \
+    }                                                                                              \
+    static void function##_merge(function##_item *items, size_t middle, size_t count,              \
+                                 function##_list *spare)                                           \
+    {                                                                                              \
+        size_t to = middle, left = 0, right = middle;                                              \
+        COUNT_NEAR(to, middle, !precedes(&items[right], &items[probe]));                           \
+        const size_t moved = middle - to;                                                          \
+        VEC_RESERVE(*spare, moved + 1);                                                            \
+        function##_item *aside = memcpy(spare->at, items + to, moved * sizeof *items);             \
+        while (left < moved && right < count)                                                      \
+            items[to++] = precedes(&items[right], &aside[left]) ? items[right++] : aside[left++];  \
+        memcpy(items + to, aside + left, (moved - left) * sizeof *items);                          \
+    }                                                                                              \
+    static void function(function##_item *items, size_t count)                                     \
+    {                                                                                              \
+        function##_list spare = {0};                                                               \
+        size_t starts[64], runs = 0, pending = 0;                                                  \
+        for (size_t end = 0; end < count;) {                                                       \
+            starts[pending++] = end;                                                               \
+            end = function##_run_end(items, end, count);                                           \
+            /* Merging as a binary counter carries keeps the runs balanced. */                     \
+            for (size_t carry = ++runs; pending > 1 && (end == count || !(carry & 1));             \
+                 carry >>= 1, pending--) {                                                         \
+                const size_t first = starts[pending - 2], middle = starts[pending - 1];            \
+                function##_merge(items + first, middle - first, end - first, &spare);              \
+            }                                                                                      \
+        }                                                                                          \
+        VEC_FREE(spare);                                                                           \
+    }
+
 /* A row of some table, and the number to order it by. */
 struct keyed {
     int64_t key;
@@ -108,6 +108,9 @@ void sort_times(time_list *times);
 size_t times_before(const time_list *times, int64_t time);
 /* The value below which `fraction` of the list lies, or 0 for an empty one. Reorders the list. */
 int64_t quantile(time_list *times, double fraction);
+/* The least value that, with all those before it in order, makes up half of the sum. `before` gets
+ * the sum of the smaller ones. The list must hold positive values, and is reordered. */
+int64_t weighted_median(time_list *times, int64_t *before);
 /* The middle value, or halfway between the middle two. Reorders the list. */
 int64_t median(time_list *times);
 

@@ -62,7 +62,7 @@ static void add_op(struct timeline *timeline, const struct stream *stream,
                                   .corr = op.corr,
                                   .thread = launch.thread,
                                   .about = op.about,
-                                  .awaited = NO_INDEX,
+                                  .awaited = (uint32_t)timeline->calls.len,
                                   .role = is_replayed ? CALL_GRAPH_LAUNCH : CALL_LAUNCH,
                                   .launches = true};
         if (!timeline->calls.len || !same_call(&VEC_LAST(timeline->calls), &call) ||
@@ -82,6 +82,8 @@ static void add_call(struct timeline *timeline, const struct record *record)
     const bool lost = role_is_launch(role) && tag_is_set(record->tags, "lost");
     if (!blocks.len && !lost && record->dur < NOTABLE_CALL && role != CALL_WAIT_EVENT)
         return;
+    timeline->has_wait_calls |= role == CALL_WAIT_EVENT;
+    timeline->has_lost_calls |= lost;
     const enum host_wait waits = !blocks.len                 ? WAITS_NOT
                                  : text_is(blocks, "copy")   ? WAITS_COPY
                                  : text_is(blocks, "device") ? WAITS_DEVICE
@@ -96,7 +98,7 @@ static void add_call(struct timeline *timeline, const struct record *record)
                       .thread = record_name(record, COLUMN_LANE),
                       .about = about_for(timeline, record,
                                          name_of_part(text_between(site, text_end(record->tags)))),
-                      .awaited = NO_INDEX,
+                      .awaited = (uint32_t)timeline->calls.len,
                       .role = (uint8_t)role,
                       .waits = (uint8_t)waits,
                       .lost = lost});
@@ -129,7 +131,6 @@ void timeline_add(struct timeline *timeline, const struct stream *stream,
         add_op(timeline, stream, record);
 }
 
-/* `awaited` holds each call's number before sorting. */
 static bool call_precedes(const struct call *a, const struct call *b)
 {
     ORDER_BY(a->start, b->start);
@@ -141,11 +142,10 @@ static bool call_precedes(const struct call *a, const struct call *b)
 }
 DEFINE_SORT(sort_calls, struct call, call_precedes)
 
+/* Until here, `awaited` holds each call's number in the input. */
 static void merge_calls(struct timeline *timeline)
 {
     uint32_t *renumbered = NEW(uint32_t, timeline->calls.len);
-    for (uint32_t i = 0; i < timeline->calls.len; i++)
-        timeline->calls.at[i].awaited = i;
     sort_calls(timeline->calls.at, timeline->calls.len);
     uint32_t kept = 0;
     FOR_EACH (const struct call, each, timeline->calls) {
@@ -206,7 +206,8 @@ void timeline_finish(struct timeline *timeline)
         }
         op->after = calls_before = MAX(calls_before, op->call + 1);
     }
-    sort_by_call(timeline->ops.at, timeline->ops.len);
+    if (timeline->gpus.len > 1)
+        sort_by_call(timeline->ops.at, timeline->ops.len);
     timeline_link(timeline);
 }
 

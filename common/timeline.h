@@ -65,7 +65,7 @@ struct timeline {
     VEC(struct wait_record) waits;
     VEC(name_id) gpus; /* sorted */
     struct map about_by_tags;
-    bool has_call_records;
+    bool has_call_records, has_wait_calls, has_lost_calls;
 
     /* Set by timeline_link. */
     keyed_list by_end;

@@ -221,26 +221,19 @@ static void blame_ending(struct walk *walk, struct interval gap)
 void blame_gaps(struct gpu *gpu, struct explainer *explainer)
 {
     const struct timeline *timeline = &gpu->trace->timeline;
-    struct walk walk = {gpu->trace, timeline, INT64_MAX, 0, 0, {0}};
-    keyed_list by_start = {0};
-    int64_t last_compute = ABSENT;
-    FOR_EACH (const struct gpu_op, op, timeline->ops) {
-        if (gpu_of_lane(op->lane) != gpu->name)
-            continue;
-        VEC_PUSH(by_start, (struct keyed){op->start, index_of(&walk, op)});
-        walk.early_until =
-            op->kind == KIND_KERNEL ? MIN(walk.early_until, op->start) : walk.early_until;
-        last_compute = op->kind == KIND_KERNEL ? MAX(last_compute, op->start) : last_compute;
-    }
-    sort_keyed(&by_start);
-    if (last_compute == ABSENT)
-        walk.early_until = by_start.at[0].key;
+    struct walk walk = {gpu->trace, timeline, 0, 0, 0, {0}};
+    const struct keyed *first_kernel = gpu->by_start.at;
+    while (first_kernel <= &VEC_LAST(gpu->by_start) &&
+           timeline->ops.at[first_kernel->index].kind != KIND_KERNEL)
+        first_kernel++;
+    walk.early_until =
+        first_kernel <= &VEC_LAST(gpu->by_start) ? first_kernel->key : gpu->by_start.at[0].key;
     const struct interval whole = gpu->trace->extent.span;
     walk.early_until =
         MAX(walk.early_until, whole.start + scaled(whole.end - whole.start, EARLY_SHARE));
     int64_t explained = gpu->trace->extent.span.start;
     for (int32_t pass = 0; pass < 2; pass++) { /* the kernels, then whatever outlasts them */
-        FOR_EACH (const struct keyed, each, by_start) {
+        FOR_EACH (const struct keyed, each, gpu->by_start) {
             const struct gpu_op *op = &timeline->ops.at[each->index];
             if ((op->kind == KIND_KERNEL) != (pass == 0) || op->end < explained)
                 continue;
@@ -257,5 +250,4 @@ void blame_gaps(struct gpu *gpu, struct explainer *explainer)
     blame_ending(&walk, (struct interval){explained, gpu->trace->extent.span.end});
     hand_over(&walk, explainer);
     VEC_FREE(walk.pieces);
-    VEC_FREE(by_start);
 }

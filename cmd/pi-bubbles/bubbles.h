@@ -73,6 +73,8 @@ struct gpu {
     struct trace *trace;
     name_id name;
     struct rep_list reps;
+    keyed_list by_start;        /* its operations */
+    size_t reps_ended;          /* before the latest bubble */
     VEC(struct bubble) bubbles; /* those that are listed, in order */
     VEC(struct rep_totals {
         int64_t by_reason[REASON_COUNT];
@@ -95,7 +97,7 @@ struct owner owner_at(const struct trace *trace, uint32_t op, int64_t time);
 void write_activities(const struct trace *trace);
 
 /* missing.c. Where the trace shows that work is missing from it. */
-interval_list find_unrecorded(const struct trace *trace, name_id gpu);
+interval_list find_unrecorded(const struct gpu *gpu);
 
 /* blame.c. Gives the explainer every piece, in order. */
 struct explainer;

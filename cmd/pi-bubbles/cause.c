@@ -35,8 +35,7 @@ struct explainer *explainer_start(struct gpu *gpu)
     const struct trace *trace = gpu->trace;
     *self = (struct explainer){.gpu = gpu,
                                .timeline = &trace->timeline,
-
-                               .unrecorded = find_unrecorded(trace, gpu->name),
+                               .unrecorded = find_unrecorded(gpu),
                                .launch_bound = name_of(text_of("launch-bound")),
                                .python = name_of(text_of("python")),
                                .op = name_of(text_of("op"))};

@@ -114,16 +114,16 @@ static group_list find_groups(const struct gpu *gpu, int64_t steady_steps)
 /* Half of the group's time is in bubbles at least as long as this one. */
 static const struct bubble *typical_member(const struct gpu *gpu, const struct group *group)
 {
-    keyed_list by_length = {0};
+    time_list lengths = {0};
     FOR_EACH (const uint32_t, member, group->members)
-        VEC_PUSH(by_length, (struct keyed){length_of(&gpu->bubbles.at[*member]), *member});
-    sort_keyed(&by_length);
-    size_t at = 0;
-    for (int64_t sum = 0; 2 * (sum += by_length.at[at].key) < group->total;)
-        at++;
-    const struct bubble *typical = &gpu->bubbles.at[by_length.at[at].index];
-    VEC_FREE(by_length);
-    return typical;
+        VEC_PUSH(lengths, length_of(&gpu->bubbles.at[*member]));
+    int64_t sum;
+    const int64_t typical = weighted_median(&lengths, &sum);
+    VEC_FREE(lengths);
+    const uint32_t *member = group->members.at;
+    while (length_of(&gpu->bubbles.at[*member]) != typical || 2 * (sum += typical) < group->total)
+        member++;
+    return &gpu->bubbles.at[*member];
 }
 
 static struct culprit main_culprit(const struct gpu *gpu, const struct group *group)

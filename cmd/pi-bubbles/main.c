@@ -96,6 +96,12 @@ static void write_window(const struct trace *trace)
 static void explain_gpu(struct trace *trace, name_id name)
 {
     struct gpu gpu = {.trace = trace, .name = name, .reps = reps_of_gpu(&trace->reps, name)};
+    const struct timeline *timeline = &trace->timeline;
+    VEC_RESERVE(gpu.by_start, timeline->ops.len);
+    for (uint32_t i = 0; i < timeline->ops.len; i++)
+        if (gpu_of_lane(timeline->ops.at[i].lane) == name)
+            VEC_PUSH(gpu.by_start, (struct keyed){timeline->ops.at[i].start, i});
+    sort_keyed(&gpu.by_start);
     VEC_EXTEND(gpu.totals, gpu.reps.len + 1);
     struct explainer *explainer = explainer_start(&gpu);
     blame_gaps(&gpu, explainer);
@@ -103,6 +109,7 @@ static void explain_gpu(struct trace *trace, name_id name)
     write_bubbles(&gpu);
     write_totals(&gpu);
     write_groups(&gpu);
+    VEC_FREE(gpu.by_start);
     VEC_FREE(gpu.bubbles);
     VEC_FREE(gpu.totals);
 }

@@ -30,21 +30,20 @@ static void add_lost_launches(const struct timeline *timeline, name_id gpu, int6
     VEC_FREE(gpu_of_thread);
 }
 
-interval_list find_unrecorded(const struct trace *trace, name_id gpu)
+interval_list find_unrecorded(const struct gpu *gpu)
 {
+    const struct trace *trace = gpu->trace;
     interval_list found = {0};
     FOR_EACH (const struct interval, stretch, trace->unrecorded)
         VEC_PUSH(found, *stretch);
-    add_lost_launches(&trace->timeline, gpu, trace->extent.span.end, &found);
-    const struct gpu_op *first = NULL;
-    bool any_launched = false;
-    FOR_EACH (const struct gpu_op, op, trace->timeline.ops) {
-        if (gpu_of_lane(op->lane) != gpu)
-            continue;
-        any_launched |= op->call != NO_INDEX;
-        first = !first || op->start < first->start ? op : first;
-    }
-    if (first && first->call == NO_INDEX && any_launched)
+    if (trace->timeline.has_lost_calls)
+        add_lost_launches(&trace->timeline, gpu->name, trace->extent.span.end, &found);
+    const struct gpu_op *ops = trace->timeline.ops.at, *first = &ops[gpu->by_start.at[0].index];
+    size_t unlaunched = 0;
+    while (unlaunched < gpu->by_start.len &&
+           ops[gpu->by_start.at[unlaunched].index].call == NO_INDEX)
+        unlaunched++;
+    if (unlaunched && unlaunched < gpu->by_start.len)
         VEC_PUSH(found, (struct interval){trace->extent.span.start, first->start});
     intervals_unite(&found);
     return found;

@@ -19,17 +19,18 @@ void add_bubble(struct gpu *gpu, struct piece piece, struct culprit culprit)
     const struct interval window = gpu->trace->window;
     const int64_t whole = piece.time.end - piece.time.start, end = MIN(piece.time.end, window.end);
     for (int64_t time = MAX(piece.time.start, window.start); time < end; time = piece.time.end) {
-        const struct rep *rep = rep_at(gpu->reps, time);
-        const bool is_inside = rep && rep->time.start <= time && time < rep->time.end;
-        const int64_t edge = !rep || rep->time.end <= time ? end
-                             : is_inside                   ? rep->time.end
-                                                           : rep->time.start;
+        COUNT_NEAR(gpu->reps_ended, gpu->reps.len, gpu->reps.at[probe].time.end <= time);
+        const struct rep *rep =
+            gpu->reps_ended < gpu->reps.len ? &gpu->reps.at[gpu->reps_ended] : NULL;
+        const bool is_inside = rep && rep->time.start <= time;
+        const int64_t edge = !rep ? end : is_inside ? rep->time.end : rep->time.start;
         piece.time = (struct interval){time, MIN(end, edge)};
         const int64_t length = piece.time.end - time;
         gpu->totals.at[is_inside ? (size_t)(rep - gpu->reps.at) : gpu->reps.len]
             .by_reason[piece.reason] += length;
         struct bubble bubble = {piece, culprit, is_inside ? rep : NULL};
-        bubble.culprit.inside_time = scaled(culprit.inside_time, ratio(length, whole));
+        if (length < whole)
+            bubble.culprit.inside_time = scaled(culprit.inside_time, ratio(length, whole));
         if (gpu->bubbles.len && continues(&VEC_LAST(gpu->bubbles), &bubble)) {
             VEC_LAST(gpu->bubbles).piece.time.end = piece.time.end;
             VEC_LAST(gpu->bubbles).culprit.inside_time += bubble.culprit.inside_time;
@@ -107,25 +108,29 @@ static void write_sums(const struct gpu *gpu, const struct rep *rep, struct inte
 
 static void write_usage(const struct gpu *gpu)
 {
-    static const struct {
+    /* Each counts together with those before it. */
+    struct {
         const char *name;
         kind_set kinds;
-    } uses[] = {
-        {"compute", ONLY(KERNEL)}, {"communication", ONLY(COMM)}, {"copy", ONLY(COPY) | ONLY(SET)}};
+        int64_t until, sum;
+    } uses[] = {{"compute", ONLY(KERNEL), INT64_MIN, 0},
+                {"communication", ONLY(KERNEL) | ONLY(COMM), INT64_MIN, 0},
+                {"copy", GPU_KINDS, INT64_MIN, 0}};
     const struct interval window = gpu->trace->window;
-    interval_list busy = {0};
-    int64_t counted = 0;
-    for (size_t i = 0; i < COUNT_OF(uses); i++) {
-        FOR_EACH (const struct gpu_op, op, gpu->trace->timeline.ops)
-            if (kind_in(op->kind, uses[i].kinds) && gpu_of_lane(op->lane) == gpu->name)
-                VEC_PUSH(busy, (struct interval){op->start, op->end});
-        intervals_unite(&busy);
-        const int64_t total = intervals_within(&busy, window);
-        write_amount(gpu, KIND_USAGE, NULL, uses[i].name, ABSENT, total - counted);
-        counted = total;
+    FOR_EACH (const struct keyed, each, gpu->by_start) {
+        const struct gpu_op *op = &gpu->trace->timeline.ops.at[each->index];
+        for (size_t i = 0; i < COUNT_OF(uses); i++) {
+            if (!kind_in(op->kind, uses[i].kinds))
+                continue;
+            uses[i].sum +=
+                overlap_of((struct interval){MAX(op->start, uses[i].until), op->end}, window);
+            uses[i].until = MAX(uses[i].until, op->end);
+        }
     }
+    int64_t counted = 0;
+    for (size_t i = 0; i < COUNT_OF(uses); counted = uses[i++].sum)
+        write_amount(gpu, KIND_USAGE, NULL, uses[i].name, ABSENT, uses[i].sum - counted);
     write_amount(gpu, KIND_USAGE, NULL, "idle", ABSENT, window.end - window.start - counted);
-    VEC_FREE(busy);
 }
 
 void write_totals(const struct gpu *gpu)

@@ -21,7 +21,7 @@ static name_id row_name(const struct work *work, enum grouping grouping)
         return moves_data ? work->name : kernel_family_of(work->name);
     if (work->kind == KIND_KERNEL)
         return name_recall(&classes, work->name, name_class);
-    return name_of(text_of(moves_data ? "copy" : "communication"));
+    return moves_data ? name_of(text_of("copy")) : name_of(text_of("communication"));
 }
 
 static void add_rate(struct rate *rate, int64_t amount, int64_t time)

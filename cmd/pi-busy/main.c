@@ -129,7 +129,7 @@ static void take(struct job *job, const struct record *record)
         trace->has_work = true;
         job->stream.traces.at[record->trace].unwanted = job->any_chosen ? 0 : HOST_KINDS;
     }
-    if (!record_counts(record))
+    if (record->kind == KIND_COUNTER || !record_counts(record))
         return;
     if (kind_in(record->kind, GPU_KINDS)) {
         take_work(trace, record, launch_of(&job->stream, record));

@@ -8,12 +8,13 @@ void notice_reading(struct trace *trace, const struct record *record)
 {
     if (record->start == ABSENT || !text_starts(record->columns[COLUMN_LANE], "gpu"))
         return;
-    const int64_t allocated = tag_integer(record->tags, "allocated", ABSENT);
-    if (allocated != ABSENT && !tag_is_set(record->tags, "ignored"))
-        VEC_PUSH(trace->readings,
-                 (struct memory_event){record->start, allocated,
-                                       tag_integer(record->tags, "reserved", ABSENT),
-                                       record_name(record, COLUMN_LANE), NO_NAME});
+    struct text tags = record->tags;
+    tag_take_integer(&tags, "bytes", ABSENT); /* the next two usually follow it */
+    const int64_t allocated = tag_take_integer(&tags, "allocated", ABSENT);
+    const int64_t reserved = tag_take_integer(&tags, "reserved", ABSENT);
+    if (allocated != ABSENT && !tag_is_set(tags, "ignored"))
+        VEC_PUSH(trace->readings, (struct memory_event){record->start, allocated, reserved,
+                                                        record_name(record, COLUMN_LANE), NO_NAME});
 }
 
 void notice_launch(struct trace *trace, const struct record *record, const struct work *work)
@@ -21,7 +22,7 @@ void notice_launch(struct trace *trace, const struct record *record, const struc
     struct text path = record->columns[COLUMN_CYCLE];
     if (work->launch == ABSENT || text_is(path, "-"))
         return;
-    const name_id cycle = name_of(text_split(&path, '/'));
+    const name_id cycle = name_of_part(text_split(&path, '/'));
     const uint32_t index =
         map_claim(&trace->launch_by_cycle, map_pair(work->gpu, cycle), trace->first_launches.len);
     if (index == trace->first_launches.len)

@@ -170,6 +170,7 @@ static void compare_order(const struct sequence *sequence, const struct chain *c
         return;
     }
     struct map phrases = {0};
+    map_reserve(&phrases, period);
     for (uint32_t i = one.from; i < one.to && i + length <= sequence->len; i++)
         map_claim(&phrases, symbols_key(sequence, (struct stretch){i, i + length}), 0);
     for (size_t side = 0; side < COUNT_OF(neighbours); side++)

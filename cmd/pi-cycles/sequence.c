@@ -139,9 +139,12 @@ static void find_hints(struct sequence *sequence, const host_span_list *spans)
         latest = MAX(latest, sequence->ops[i].launch);
         VEC_PUSH(launches, latest);
     }
+    size_t before = 0;
     FOR_EACH (const struct host_span, span, *spans) {
-        const struct stretch ops = {(uint32_t)times_before(&launches, span->start),
-                                    (uint32_t)times_before(&launches, span->end)};
+        COUNT_NEAR(before, launches.len, launches.at[probe] < span->start);
+        size_t until = before;
+        COUNT_NEAR(until, launches.len, launches.at[probe] < span->end);
+        const struct stretch ops = {(uint32_t)before, (uint32_t)until};
         VEC_PUSH(sequence->hints,
                  (struct hint){ops, span->name, name_recall(&families, span->name, find_family)});
     }
