@@ -10,13 +10,15 @@ ALWAYS_INLINE size_t list_newlines(struct text batch, uint16_t *offsets,
     size_t count = 0;
     for (size_t at = 0; at < batch.len; at += 64) {
         uint64_t mask = mask_at(batch.at + at);
-#pragma GCC unroll 2
-        for (size_t place = 0; place < 2; place++, mask &= mask - 1) {
-            offsets[count] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | last_bit));
-            count += mask != 0;
+        const size_t found = (size_t)__builtin_popcountll(mask);
+        offsets[count] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | last_bit));
+        mask &= mask - 1;
+        offsets[count + 1] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | last_bit));
+        for (size_t place = 2; __builtin_expect(place < found, false); place++) {
+            mask &= mask - 1;
+            offsets[count + place] = (uint16_t)(at + (size_t)__builtin_ctzll(mask));
         }
-        for (; mask; mask &= mask - 1)
-            offsets[count++] = (uint16_t)(at + (size_t)__builtin_ctzll(mask));
+        count += found;
     }
     return count;
 }

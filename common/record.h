@@ -132,29 +132,33 @@ ALWAYS_INLINE int64_t integer_or(struct text text, int64_t otherwise)
                                                                                   : otherwise;
 }
 
-/* A tag's value: empty, NO_NAME or `otherwise` where it is absent. Inline, so that each key's
- * length and first letter are constants. */
-ALWAYS_INLINE struct text tag_text(struct text tags, const char *key)
+/* The tab before a tag, or NULL. Inline, so that each key's length and letters are constants. */
+ALWAYS_INLINE const char *tag_start(struct text tags, const char *key)
 {
     const size_t len = strlen(key);
-    const char *end = text_end(tags);
-    for (const char *block = tags.at; block < end; block += 16) {
-        for (uint32_t mask = bytes_matching(block, '\t') & bytes_matching(block + 1, *key); mask;
-             mask &= mask - 1) {
-            const char *found = block + __builtin_ctz(mask) + 1, *value = found + len + 1,
-                       *stop = value;
-            if (value > end)
-                return NO_TEXT;
-            if (found[len] != '=' || memcmp(found, key, len) != 0)
-                continue;
-            while (stop < end && !bytes_matching(stop, '\t'))
-                stop += 16;
-            return text_between(
-                value,
-                stop < end ? MIN(stop + __builtin_ctz(bytes_matching(stop, '\t')), end) : end);
+    for (const char *block = tags.at; block < text_end(tags); block += 16) {
+        for (uint32_t mask = bytes_paired(block, '\t', *key); mask; mask &= mask - 1) {
+            const char *tab = block + (uint32_t)__builtin_ctz(mask);
+            if (tab + len + 2 > text_end(tags))
+                return NULL;
+            if (tab[len + 1] == '=' && memcmp(tab + 1, key, len) == 0)
+                return tab;
         }
     }
-    return NO_TEXT;
+    return NULL;
+}
+
+/* A tag's value: empty, NO_NAME or `otherwise` where it is absent. */
+ALWAYS_INLINE struct text tag_text(struct text tags, const char *key)
+{
+    const char *tab = tag_start(tags, key), *end = text_end(tags);
+    if (!tab)
+        return NO_TEXT;
+    const char *value = tab + strlen(key) + 2, *stop = value;
+    while (stop < end && !bytes_matching(stop, '\t'))
+        stop += 16;
+    return text_between(
+        value, stop < end ? MIN(stop + __builtin_ctz(bytes_matching(stop, '\t')), end) : end);
 }
 
 #define tag_name(tags, key) name_of(tag_text(tags, key))

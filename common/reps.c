@@ -53,13 +53,6 @@ struct rep_list reps_of_gpu(const struct reps *reps, name_id gpu)
     return (struct rep_list){to > from ? reps->all.at + from : NULL, to - from};
 }
 
-const struct rep *rep_at(struct rep_list list, int64_t time)
-{
-    size_t ended;
-    COUNT_WHILE(ended, list.len, list.at[probe].time.end <= time);
-    return list.len ? &list.at[MIN(ended, list.len - 1)] : NULL;
-}
-
 struct text rep_cycle(const struct rep *rep)
 {
     static struct buffer cycle;

@@ -28,8 +28,6 @@ struct rep_list {
 void reps_add(struct reps *reps, const struct record *record);
 void reps_finish(struct reps *reps);
 struct rep_list reps_of_gpu(const struct reps *reps, name_id gpu);
-/* The repetition that holds `time`, or else the nearest; NULL if there is none. */
-const struct rep *rep_at(struct rep_list list, int64_t time);
 /* Its cycle column, such as B.3, valid until the next call; empty for NULL. */
 struct text rep_cycle(const struct rep *rep);
 void reps_free(struct reps *reps);

@@ -174,28 +174,35 @@ static bool is_blank(struct text line)
     return !line.len;
 }
 
-ALWAYS_INLINE bool is_of_last_trace(const struct stream *stream, const char *label)
+/* The first columns of the line, if they alone show that the program has no use for it: its kind,
+ * and perhaps its trace. Else no text. */
+static struct text unwanted_head(const struct stream *stream, const char *line)
 {
-    const struct text last = stream->last_label;
-    return last.len && last.len < (size_t)(stream->input.end - label) &&
-           padded_equal(label, last.at, last.len) && label[last.len] == '\t';
+    const enum kind kind = kind_of_line(line);
+    const size_t kind_len = kind_word(kind).len + 1;
+    if (!kind_in(kind, stream->wanted | stream->replaced | ALWAYS_READ))
+        return (struct text){line, kind_len};
+    const struct text label = stream->last_label;
+    const bool is_spared =
+        stream->traces.len && kind_in(kind, stream->traces.at[stream->last_trace].unwanted) &&
+        kind_len + label.len < (size_t)(stream->input.end - line) &&
+        padded_equal(line + kind_len, label.at, label.len) && line[kind_len + label.len] == '\t';
+    return (struct text){line, is_spared ? kind_len + label.len + 1 : 0};
 }
 
 /* Passes the lines of the batch that the program has no use for, as far as the first other. This is
- * most of what some filters do, so it touches nothing but their kinds and their ends. */
+ * most of what some filters do, so it touches nothing but their heads and their ends. */
 static void pass_unwanted(struct stream *stream)
 {
     struct newlines *newlines = &stream->newlines;
-    const kind_set passed = ~(stream->wanted | stream->replaced | ALWAYS_READ);
-    const kind_set spared = stream->traces.len ? stream->traces.at[stream->last_trace].unwanted : 0;
     const char *const start = stream->input.at, *at = start;
+    struct text head = NO_TEXT;
     size_t next = newlines->next;
     for (; next < newlines->count; next++) {
-        const enum kind kind = kind_of_line(at);
         const char *newline = newlines->batch.at + newlines->offsets[next];
-        if (!(kind_in(kind, passed) ||
-              (kind_in(kind, spared) && is_of_last_trace(stream, at + kind_word(kind).len + 1))) ||
-            newline[-1] == '\r')
+        const bool is_like_last =
+            head.len - 1 < (size_t)(newline - at) && padded_equal(at, head.at, head.len);
+        if (!(is_like_last || (head = unwanted_head(stream, at)).len) || newline[-1] == '\r')
             break;
         at = newline + 1;
     }
