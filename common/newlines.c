@@ -4,19 +4,20 @@
 
 /* 64 bytes seldom hold more than two newlines, so two places are filled whether they do or not. */
 ALWAYS_INLINE size_t list_newlines(struct text batch, uint16_t *offsets,
-                                   uint64_t (*mask_at)(const char *at))
+                                   uint64_t (*mask_at)(const char *at),
+                                   size_t (*lowest_bit)(uint64_t mask))
 {
-    const uint64_t last_bit = UINT64_C(1) << 63;
     size_t count = 0;
+#pragma GCC unroll 2
     for (size_t at = 0; at < batch.len; at += 64) {
         uint64_t mask = mask_at(batch.at + at);
         const size_t found = (size_t)__builtin_popcountll(mask);
-        offsets[count] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | last_bit));
+        offsets[count] = (uint16_t)(at + lowest_bit(mask));
         mask &= mask - 1;
-        offsets[count + 1] = (uint16_t)(at + (size_t)__builtin_ctzll(mask | last_bit));
+        offsets[count + 1] = (uint16_t)(at + lowest_bit(mask));
         for (size_t place = 2; __builtin_expect(place < found, false); place++) {
             mask &= mask - 1;
-            offsets[count + place] = (uint16_t)(at + (size_t)__builtin_ctzll(mask));
+            offsets[count + place] = (uint16_t)(at + lowest_bit(mask));
         }
         count += found;
     }
@@ -28,9 +29,14 @@ ALWAYS_INLINE uint64_t mask_portable(const char *at)
     return mask_matching(at, '\n');
 }
 
+ALWAYS_INLINE size_t lowest_portable(uint64_t mask)
+{
+    return (size_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+}
+
 static size_t list_portable(struct text batch, uint16_t *offsets)
 {
-    return list_newlines(batch, offsets, mask_portable);
+    return list_newlines(batch, offsets, mask_portable, lowest_portable);
 }
 
 #ifdef AVX2
@@ -42,9 +48,14 @@ AVX2 ALWAYS_INLINE uint64_t mask_avx2(const char *at)
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
+AVX2 ALWAYS_INLINE size_t lowest_avx2(uint64_t mask)
+{
+    return _tzcnt_u64(mask);
+}
+
 AVX2 static size_t list_avx2(struct text batch, uint16_t *offsets)
 {
-    return list_newlines(batch, offsets, mask_avx2);
+    return list_newlines(batch, offsets, mask_avx2, lowest_avx2);
 }
 #else
 #define list_avx2 list_portable

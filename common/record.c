@@ -152,6 +152,14 @@ const char *record_parse(struct record *record)
     return NULL;
 }
 
+struct recent_name last_lane = {.len = UINT32_MAX};
+
+void lane_changes(const struct record *record)
+{
+    const name_id name = record_name(record, COLUMN_LANE);
+    last_lane = (struct recent_name){name_string(name), (uint32_t)name_text(name).len, name};
+}
+
 static uint32_t find_gpu(struct text lane)
 {
     return text_starts(lane, "gpu") ? name_of(text_split(&lane, '.')) : NO_NAME;

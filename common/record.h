@@ -100,6 +100,18 @@ ALWAYS_INLINE name_id record_name(const struct record *record, enum column colum
     return text_is(record->columns[column], "-") ? NO_NAME : name_of_part(record->columns[column]);
 }
 
+extern struct recent_name last_lane;
+void lane_changes(const struct record *record);
+
+/* The same for the lane, which is mostly that of the line before. */
+ALWAYS_INLINE name_id record_lane(const struct record *record)
+{
+    const struct text lane = record->columns[COLUMN_LANE];
+    if (lane.len != last_lane.len || !padded_equal(lane.at, last_lane.at, lane.len))
+        lane_changes(record);
+    return last_lane.name;
+}
+
 struct tag {
     struct text key, value;
 };

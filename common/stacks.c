@@ -6,7 +6,7 @@ const enum kind track_kinds[TRACK_COUNT] = {KIND_RANGE, KIND_PY, KIND_OP};
 
 void host_add(struct host *host, const struct record *record)
 {
-    const name_id name = name_of_part(record->columns[COLUMN_LANE]);
+    const name_id name = record_lane(record);
     if (!host->threads.len || name != host->threads.at[host->last_thread].lane) {
         if (!record_on_host(record))
             return;

@@ -63,7 +63,7 @@ static void take_work(struct trace *trace, const struct record *record, struct l
                         .launch_dur = launch.dur,
                         .amounts = amounts_of(record),
                         .name = name_of_part(record->columns[COLUMN_NAME]),
-                        .gpu = gpu_of_lane(record_name(record, COLUMN_LANE)),
+                        .gpu = gpu_of_lane(record_lane(record)),
                         .thread = launch.thread,
                         .kind = (uint8_t)record->kind};
     notice_launch(trace, record, &work);
@@ -108,8 +108,7 @@ static void take_span(const struct job *job, struct trace *trace, const struct r
         if (name)
             VEC_PUSH(trace->spans[grouping],
                      (struct span){record->start, record->start + record->dur, name,
-                                   record_name(record, COLUMN_LANE),
-                                   grouping == BY_OP ? flops_of(record) : 0});
+                                   record_lane(record), grouping == BY_OP ? flops_of(record) : 0});
     }
 }
 

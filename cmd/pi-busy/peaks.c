@@ -14,7 +14,7 @@ void notice_reading(struct trace *trace, const struct record *record)
     const int64_t reserved = tag_take_integer(&tags, "reserved", ABSENT);
     if (allocated != ABSENT && !tag_is_set(tags, "ignored"))
         VEC_PUSH(trace->readings, (struct memory_event){record->start, allocated, reserved,
-                                                        record_name(record, COLUMN_LANE), NO_NAME});
+                                                        record_lane(record), NO_NAME});
 }
 
 void notice_launch(struct trace *trace, const struct record *record, const struct work *work)

@@ -1,7 +1,5 @@
 #include "bag.h"
 
-#include <math.h>
-
 #define RECOUNT_COST (1.0 / 3)
 #define MOST_RECOUNTED 96
 #define GIVE_UP_AFTER 12 /* strange operations, besides a quarter of the body */
@@ -31,7 +29,8 @@ void bag_free(struct bag *bag)
 
 static void clear(const uint32_t *tokens, uint32_t *counts, struct stretch stretch)
 {
-    for (uint32_t i = stretch.from; i < stretch.to; i++)
+#pragma GCC unroll 4
+    for (size_t i = stretch.from; i < stretch.to; i++)
         counts[tokens[i]] = 0;
 }
 
@@ -94,38 +93,45 @@ uint32_t bag_shared(struct bag *bag, struct stretch other)
     return overlap_with(&bag->symbols, other).shared;
 }
 
-static double take(const struct bag_counts *counts, uint32_t op)
+/* Gains are counted in sixths, which keeps them whole. */
+#define WHOLE_GAIN 6
+
+ALWAYS_INLINE int32_t take(const struct bag_counts *counts, uint32_t op)
 {
     const uint32_t token = counts->tokens[op], wanted = counts->wanted[token];
-    return counts->seen[token]++ < wanted ? 1 : wanted ? -RECOUNT_COST : -1;
+    const int32_t loss = wanted ? (int32_t)(RECOUNT_COST * WHOLE_GAIN + 0.5) : WHOLE_GAIN;
+    return counts->seen[token]++ < wanted ? WHOLE_GAIN : -loss;
 }
 
 struct reach bag_reach(struct bag *bag, struct stretch room, enum heading heading, double *gains)
 {
-    struct reach best = {0};
-    double gain = 0;
+    const struct bag_counts symbols = bag->symbols, pairs = bag->pairs;
+    const int64_t give_up =
+        gains ? INT64_MAX
+              : WHOLE_GAIN * GIVE_UP_AFTER + (WHOLE_GAIN * (int64_t)stretch_len(bag->body) + 3) / 4;
+    int64_t gain = 0, best_gain = 0;
+    uint32_t len = 0, best_len = 0;
     if (gains)
         gains[0] = 0;
-    const double give_up = gains ? INFINITY : GIVE_UP_AFTER + stretch_len(bag->body) / 4.0;
-    uint32_t len = 0;
-    while (len < stretch_len(room) && best.gain - gain < give_up) {
+    while (len < stretch_len(room) && best_gain - gain < give_up) {
         len++;
         const uint32_t op = heading == FORWARD ? room.from + len - 1 : room.to - len;
         /* Each operation is paired with its neighbour on the side that the walk came from. */
-        const double by_symbol = take(&bag->symbols, op);
+        const int32_t by_symbol = take(&symbols, op);
         const bool has_pair = heading == BACKWARD || len > 1;
-        gain += has_pair ? (by_symbol + take(&bag->pairs, heading == FORWARD ? op - 1 : op)) / 2
-                         : by_symbol;
-        if (gain > best.gain + (by_symbol == 1 ? -1e-6 : 1e-6))
-            best = (struct reach){len, gain};
+        gain += has_pair ? (by_symbol + take(&pairs, op - (heading == FORWARD))) / 2 : by_symbol;
+        if (gain + (by_symbol == WHOLE_GAIN) > best_gain) {
+            best_gain = gain;
+            best_len = len;
+        }
         if (gains)
-            gains[len] = gain;
+            gains[len] = (double)gain / WHOLE_GAIN;
     }
     room = heading == FORWARD ? (struct stretch){room.from, room.from + len}
                               : (struct stretch){room.to - len, room.to};
     clear(bag->symbols.tokens, bag->symbols.seen, room);
     clear(bag->pairs.tokens, bag->pairs.seen, room);
-    return best;
+    return (struct reach){best_len, (double)best_gain / WHOLE_GAIN};
 }
 
 bool bag_is_rich(const struct bag *bag)

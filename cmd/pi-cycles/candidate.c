@@ -7,6 +7,7 @@
 #include "sort.h"
 
 #include <math.h>
+#include <wchar.h>
 
 /* Distances, as shares of the body's length. */
 #define SAME_WITHIN 0.2
@@ -143,6 +144,33 @@ static uint32_t telling_length(const struct bag *bag)
     return (uint32_t)CLAMP(length, 1, MIN(period, 48));
 }
 
+/* A phrase's key is a polynomial, so that the next one's follows from it in one step. */
+#define PHRASE_BASE UINT64_C(0xff51afd7ed558ccd)
+
+static uint64_t phrase_key(const uint32_t *symbols, uint32_t length)
+{
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < length; i++)
+        key = key * PHRASE_BASE + symbols[i];
+    return key;
+}
+
+static void add_phrases(const struct sequence *sequence, struct map *phrases, struct stretch starts,
+                        uint32_t length)
+{
+    const uint32_t *symbols = sequence->symbols.at;
+    if (starts.from + length > sequence->len)
+        return;
+    uint64_t key = phrase_key(symbols + starts.from, length - 1), first_weight = 1;
+    for (uint32_t i = 1; i < length; i++)
+        first_weight *= PHRASE_BASE;
+    for (uint32_t i = starts.from; i < starts.to && i + length <= sequence->len; i++) {
+        key = key * PHRASE_BASE + symbols[i + length - 1];
+        map_claim(phrases, key, 0);
+        key -= first_weight * symbols[i];
+    }
+}
+
 /* Tries a sample of the phrases of a stretch. */
 static uint32_t count_known_phrases(const struct sequence *sequence, const struct map *phrases,
                                     struct stretch stretch, uint32_t length, uint32_t *tried)
@@ -150,8 +178,7 @@ static uint32_t count_known_phrases(const struct sequence *sequence, const struc
     uint32_t known = 0;
     for (uint32_t i = stretch.from; i + length <= stretch.to;
          i += 1 + stretch_len(stretch) / PHRASES_TRIED, ++*tried)
-        known +=
-            map_find(phrases, symbols_key(sequence, (struct stretch){i, i + length})) != NO_INDEX;
+        known += map_find(phrases, phrase_key(sequence->symbols.at + i, length)) != NO_INDEX;
     return known;
 }
 
@@ -171,8 +198,7 @@ static void compare_order(const struct sequence *sequence, const struct chain *c
     }
     struct map phrases = {0};
     map_reserve(&phrases, period);
-    for (uint32_t i = one.from; i < one.to && i + length <= sequence->len; i++)
-        map_claim(&phrases, symbols_key(sequence, (struct stretch){i, i + length}), 0);
+    add_phrases(sequence, &phrases, one, length);
     for (size_t side = 0; side < COUNT_OF(neighbours); side++)
         *known += count_known_phrases(sequence, &phrases, neighbours[side], length, tried);
     map_free(&phrases);
@@ -239,12 +265,21 @@ static void find_chains(const struct measure *measure, bool with_lone)
             candidate->main_chain = chain;
 }
 
+/* Tokens have the size of wide characters, which the C library searches by the vector. */
+static uint32_t next_with_token(struct anchor anchor, uint32_t from, uint32_t to)
+{
+    _Static_assert(sizeof(wchar_t) == sizeof(uint32_t), "wmemchr can search tokens");
+    const wchar_t *tokens = (const wchar_t *)anchor.tokens,
+                  *found = wmemchr(tokens + from, (wchar_t)anchor.token, to - from);
+    return found ? (uint32_t)(found - tokens) : to;
+}
+
 struct candidate measure_candidate(struct search *search, struct stretch range,
                                    struct anchor anchor)
 {
     struct candidate candidate = {0};
-    for (uint32_t i = range.from; i < range.to; i++)
-        if (anchor.tokens[i] == anchor.token && anchor_counts_at(anchor, i))
+    for (uint32_t i = range.from; (i = next_with_token(anchor, i, range.to)) < range.to; i++)
+        if (anchor_counts_at(anchor, i))
             VEC_PUSH(candidate.positions, i);
     if (candidate.positions.len < 2)
         return candidate;

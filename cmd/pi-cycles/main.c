@@ -71,7 +71,7 @@ static void hold_operation(struct job *job, struct trace *trace, const struct re
                            .launch = launch.start,
                            .seq = launch.seq,
                            .name = name_of_part(record->columns[COLUMN_NAME]),
-                           .lane = record_name(record, COLUMN_LANE),
+                           .lane = record_lane(record),
                            .line = (uint32_t)job->places.by_line.len};
     op.traits = traits_of(record, launch.place) | (op.launch == ABSENT ? TRAIT_UNLAUNCHED : 0);
     struct gpu *gpu = gpu_of(trace, op.lane);

@@ -203,7 +203,7 @@ static char *put_nested(char *to, struct text nested)
     return to;
 }
 
-char *json_put_text(char *to, struct json_value value)
+__attribute__((noinline)) char *json_put_text(char *to, struct json_value value)
 {
     if (value.type == JSON_STRING)
         return put_string(to, value.text);

@@ -200,7 +200,8 @@ static void read_members(struct lesson *lesson, size_t token, struct event *even
     }
 }
 
-bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct event *event)
+__attribute__((noinline)) bool shapes_parse(struct shapes *shapes, struct text text, bool learn,
+                                            struct event *event)
 {
     if (!tokens_parse(&shapes->tokens, text))
         return false;

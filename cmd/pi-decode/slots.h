@@ -32,11 +32,17 @@ ALWAYS_INLINE const char *slot_read(enum slot slot, const char *at, struct json_
     enum json_type type;
     const char *end;
     if (slot == SLOT_BARE) {
-        end = digits_end(at);
-        type = end > at && *end != '.' && (*end | 0x20) != 'e' ? JSON_DIGITS : JSON_BARE;
-        if (type == JSON_BARE && !(end > at && *end == '.' && is_digit(end[1]) &&
-                                   (*(end = digits_end(end + 1)) | 0x20) != 'e'))
+        const char *digits = at + (*at == '-');
+        end = digits_end(digits);
+        type = digits == at ? JSON_DIGITS : JSON_BARE;
+        if (end > digits && *end == '.' && is_digit(end[1])) {
+            end = digits_end(end + 1);
+            type = JSON_BARE;
+        }
+        if (end == digits || *end == '.' || (*end | 0x20) == 'e') {
             end = json_bare_end(at);
+            type = JSON_BARE;
+        }
     } else if (slot == SLOT_STRING) {
         end = plain_text_end(at);
         type = *end == '"' ? JSON_PLAIN : JSON_STRING;

@@ -12,37 +12,36 @@ struct bounds {
 
 /* The bytes up to a hole, or to the end of the event. */
 struct stretch {
-    uint32_t len, steady_count;
+    size_t len; /* never 0: a comma or a brace follows each value */
+    const struct steady_value *steady_end;
     enum slot slot;
     enum field field;
 };
 
 struct steady_value {
-    uint32_t offset, len; /* in its stretch */
+    struct json_value value; /* but for where its text is */
+    uint32_t offset;         /* in its stretch */
     enum field field;
-    enum json_type type;
 };
 
-ALWAYS_INLINE bool within_portable(const char *at, const struct bounds *bounds, size_t count)
+ALWAYS_INLINE bool within_portable(const char *at, const struct bounds *bounds)
 {
     typedef uint8_t byte_lanes __attribute__((vector_size(16)));
     typedef int8_t signed_lanes __attribute__((vector_size(16)));
     typedef uint64_t word_lanes __attribute__((vector_size(16)));
-    word_lanes beyond = {0};
-    for (size_t i = 0; i < 2 * count; i++) {
-        byte_lanes bytes, bias;
-        signed_lanes limit;
-        memcpy(&bytes, at + 16 * i, 16);
-        memcpy(&bias, bounds[i / 2].bias + 16 * (i % 2), 16);
-        memcpy(&limit, bounds[i / 2].limit + 16 * (i % 2), 16);
-        beyond |= (word_lanes)((signed_lanes)(bytes + bias) > limit);
-    }
+    byte_lanes bytes[2], bias[2];
+    signed_lanes limit[2];
+    memcpy(bytes, at, sizeof bytes);
+    memcpy(bias, bounds->bias, sizeof bias);
+    memcpy(limit, bounds->limit, sizeof limit);
+    const word_lanes beyond = (word_lanes)((signed_lanes)(bytes[0] + bias[0]) > limit[0]) |
+                              (word_lanes)((signed_lanes)(bytes[1] + bias[1]) > limit[1]);
     return !(beyond[0] | beyond[1]);
 }
 
+/* The input's padding is within no bounds, so this never reads beyond it. */
 ALWAYS_INLINE bool match_with(struct stencil *self, struct text text, struct event *event,
-                              bool (*within_bounds)(const char *at, const struct bounds *bounds,
-                                                    size_t count),
+                              bool (*within_bounds)(const char *at, const struct bounds *bounds),
                               const char *(*plain_text_end)(const char *at))
 {
     const struct bounds *bounds = self->bounds.at;
@@ -51,14 +50,17 @@ ALWAYS_INLINE bool match_with(struct stencil *self, struct text text, struct eve
     if (!self->stretches.len || self->uses >= HOLES_LAST)
         return false;
     for (const struct stretch *stretch = self->stretches.at; at; stretch++) {
-        const size_t count = (stretch->len + 31) / 32;
-        if (text_end(text) - at < (ptrdiff_t)stretch->len || !within_bounds(at, bounds, count))
-            return false;
-        bounds += count;
-        for (uint32_t i = stretch->steady_count; i > 0; i--, steady++)
-            event->values[steady->field] =
-                (struct json_value){{at + steady->offset, steady->len}, steady->type};
-        at += stretch->len;
+        const char *const start = at, *const end = start + stretch->len;
+        do {
+            if (!within_bounds(at, bounds++))
+                return false;
+        } while ((at += 32) < end);
+        for (; steady < stretch->steady_end; steady++) {
+            struct json_value *value = &event->values[steady->field];
+            *value = steady->value;
+            value->text.at = start + steady->offset;
+        }
+        at = end;
         if (stretch->slot == SLOT_NONE) {
             event->whole = text_between(text.at, at);
             event->present = self->present;
@@ -71,16 +73,12 @@ ALWAYS_INLINE bool match_with(struct stencil *self, struct text text, struct eve
 }
 
 #ifdef AVX2
-AVX2 ALWAYS_INLINE bool within_avx2(const char *at, const struct bounds *bounds, size_t count)
+AVX2 ALWAYS_INLINE bool within_avx2(const char *at, const struct bounds *bounds)
 {
-    for (const struct bounds *end = bounds + count; bounds < end; bounds++, at += 32) {
-        const __m256i biased = _mm256_add_epi8(_mm256_loadu_si256((const __m256i *)at),
-                                               _mm256_loadu_si256((const __m256i *)bounds->bias));
-        if (_mm256_movemask_epi8(
-                _mm256_cmpgt_epi8(biased, _mm256_loadu_si256((const __m256i *)bounds->limit))))
-            return false;
-    }
-    return true;
+    const __m256i biased = _mm256_add_epi8(_mm256_loadu_si256((const __m256i *)at),
+                                           _mm256_loadu_si256((const __m256i *)bounds->bias));
+    return !_mm256_movemask_epi8(
+        _mm256_cmpgt_epi8(biased, _mm256_loadu_si256((const __m256i *)bounds->limit)));
 }
 
 AVX2 static bool match_avx2(struct stencil *self, struct text text, struct event *event)
@@ -129,6 +127,12 @@ static void choose_holes(struct stencil *self, const struct trail *trail)
     }
 }
 
+static void start_stretch(struct stencil *self)
+{
+    VEC_PUSH(self->stretches,
+             (struct stretch){.steady_end = self->steady.at + self->steady.len, .slot = SLOT_NONE});
+}
+
 static void lengthen_stretch(struct stencil *self, struct text text, bool digits_are_open)
 {
     struct stretch *stretch = &VEC_LAST(self->stretches);
@@ -151,13 +155,13 @@ static void add_slot(struct stencil *self, const struct filled_slot *slot, bool 
     if (is_hole) {
         stretch->slot = slot->slot;
         stretch->field = slot->field;
-        VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
+        start_stretch(self);
         return;
     }
     if (slot->field != FIELD_UNUSED) {
-        VEC_PUSH(self->steady, (struct steady_value){stretch->len, (uint32_t)slot->value.text.len,
-                                                     slot->field, slot->value.type});
-        stretch->steady_count++;
+        VEC_PUSH(self->steady,
+                 (struct steady_value){slot->value, (uint32_t)stretch->len, slot->field});
+        stretch->steady_end++;
     }
     lengthen_stretch(self, slot->value.text, true);
 }
@@ -167,7 +171,8 @@ void stencil_cut(struct stencil *self, struct text whole, const struct trail *tr
     choose_holes(self, trail);
     self->stretches.len = self->bounds.len = self->steady.len = 0;
     self->present = 0;
-    VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
+    VEC_RESERVE(self->steady, trail->count + 1); /* stretches point into it */
+    start_stretch(self);
     const char *at = whole.at;
     for (size_t i = 0; i < trail->count; i++) {
         lengthen_stretch(self, text_between(at, trail->slots[i].value.text.at), false);

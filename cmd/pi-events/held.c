@@ -33,7 +33,7 @@ static void take_work(struct events *events, const struct record *record)
                         .end = record->start + record->dur,
                         .corr = corr,
                         .name = name_of_part(record->columns[COLUMN_NAME]),
-                        .lane = record_name(record, COLUMN_LANE),
+                        .lane = record_lane(record),
                         .cycle = record_name(record, COLUMN_CYCLE),
                         .tags = name_of_part(tags),
                         .kind = record->kind};
@@ -51,7 +51,7 @@ static void take_call(struct events *events, const struct record *record)
                                           .end = record->start + record->dur,
                                           .corr = corr,
                                           .name = name,
-                                          .thread = record_name(record, COLUMN_LANE),
+                                          .thread = record_lane(record),
                                           .details = name_of_part(tags),
                                           .role = (uint8_t)call_role_of(name)});
 }
