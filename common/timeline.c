@@ -119,9 +119,23 @@ static void add_wait(struct timeline *timeline, const struct record *record)
     VEC_PUSH(timeline->waits, wait);
 }
 
+static void reopen(struct timeline *timeline)
+{
+    FOR_EACH (struct call, call, timeline->calls) {
+        call->awaited = (uint32_t)(call - timeline->calls.at);
+        call->waits = call->waits == WAITS_QUEUE ? WAITS_NOT : call->waits;
+    }
+    FOR_EACH (struct gpu_op, op, timeline->ops)
+        op->waits_for = NO_INDEX;
+    timeline->gpus.len = timeline->by_end.len = 0;
+    timeline->is_finished = false;
+}
+
 void timeline_add(struct timeline *timeline, const struct stream *stream,
                   const struct record *record)
 {
+    if (timeline->is_finished)
+        reopen(timeline);
     timeline->has_call_records |= record->kind == KIND_API;
     if (record->kind == KIND_API)
         add_call(timeline, record);
@@ -209,6 +223,7 @@ void timeline_finish(struct timeline *timeline)
     if (timeline->gpus.len > 1)
         sort_by_call(timeline->ops.at, timeline->ops.len);
     timeline_link(timeline);
+    timeline->is_finished = true;
 }
 
 void timeline_free(struct timeline *timeline)

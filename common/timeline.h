@@ -66,6 +66,7 @@ struct timeline {
     VEC(name_id) gpus; /* sorted */
     struct map about_by_tags;
     bool has_call_records, has_wait_calls, has_lost_calls;
+    bool is_finished;
 
     /* Set by timeline_link. */
     keyed_list by_end;
@@ -73,7 +74,7 @@ struct timeline {
     int64_t device_gap;   /* the ordinary time between two queued operations */
 };
 
-/* Takes a record of TIMELINE_KINDS that counts. */
+/* Takes a record of TIMELINE_KINDS that counts. A finished timeline must then be finished again. */
 void timeline_add(struct timeline *timeline, const struct stream *stream,
                   const struct record *record);
 void timeline_finish(struct timeline *timeline);

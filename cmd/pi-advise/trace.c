@@ -19,6 +19,15 @@ static struct blame read_blame(const struct record *record, name_id cause)
         tag_name(record->tags, "thread"), tag_integer(record->tags, "in_dur", 0)};
 }
 
+static void link_timeline(struct trace *trace)
+{
+    if (trace->timeline.is_finished)
+        return;
+    timeline_finish(&trace->timeline);
+    host_lines_free(&trace->lines);
+    trace->lines = host_lines_find(&trace->timeline);
+}
+
 static void take_meta(struct trace *trace, const struct record *record)
 {
     const struct text name = record->columns[COLUMN_NAME];
@@ -32,6 +41,8 @@ static void take_meta(struct trace *trace, const struct record *record)
                       (text_is(name, "device") && text_has(tag_text(record->tags, "value"), "AMD"));
     if (text_is(name, "window") && record_counts(record)) {
         trace->window = (struct interval){record->start, record->start + record->dur};
+        if (!trace->has_window) /* pi-bubbles sends it after the events, and then thinks a while */
+            link_timeline(trace);
         trace->has_window = true;
         trace->has_stacks = tag_is_set(record->tags, "stacks");
         trace->short_pause = tag_integer(record->tags, "short_pause", DEFAULT_SHORT_PAUSE);
@@ -91,8 +102,7 @@ DEFINE_SORT(sort_activities, struct activity, activity_precedes)
 
 void trace_settle(struct trace *trace)
 {
-    timeline_finish(&trace->timeline);
-    trace->lines = host_lines_find(&trace->timeline);
+    link_timeline(trace);
     reps_finish(&trace->reps);
     trace->is_pytorch = trace->profiler == PROFILER_PYTORCH;
     FOR_EACH (const struct about, about, trace->timeline.abouts)

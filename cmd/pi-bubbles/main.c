@@ -120,9 +120,10 @@ static void explain_trace(struct trace *trace)
     spans_sort(&trace->overheads);
     choose_window(trace);
     timeline_finish(&trace->timeline);
+    write_window(trace);
+    output_flush(); /* it tells pi-advise that the events are over, so that both can work */
     reps_finish(&trace->reps);
     find_launchers(trace);
-    write_window(trace);
     write_activities(trace);
     FOR_EACH (const name_id, gpu, trace->timeline.gpus)
         explain_gpu(trace, *gpu);

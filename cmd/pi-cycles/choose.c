@@ -4,6 +4,7 @@
  * micro-batches is a level, and a logging readback every few steps is not. */
 #include "search.h"
 
+#include "helper.h"
 #include "marks.h"
 #include "sort.h"
 
@@ -16,6 +17,7 @@
 #define SUBSTANTIAL 0.4
 #define NOTICEABLE 0.1
 #define EXTRA_GAP 24
+#define SHARED_FROM 20000 /* operations in a range that is worth a second core */
 
 typedef VEC(struct candidate) candidate_list;
 
@@ -236,23 +238,56 @@ static bool is_coarser(const struct candidate *a, const struct candidate *b)
 }
 DEFINE_SORT(sort_candidates, struct candidate, is_coarser)
 
+struct survey {
+    struct helper helper;
+    struct search helpers_search; /* with a bag of its own */
+    struct stretch range;
+    anchor_list anchors;
+    candidate_list all; /* one for each anchor */
+    _Atomic size_t taken;
+};
+
+static void measure_untaken(struct survey *survey, struct search *search)
+{
+    for (size_t i; (i = survey->taken++) < survey->anchors.len;)
+        survey->all.at[i] = measure_candidate(search, survey->range, survey->anchors.at[i]);
+}
+
+static void help_measure(struct helper *helper)
+{
+    struct survey *survey = (struct survey *)helper;
+    bag_init(&survey->helpers_search.bag, survey->helpers_search.sequence);
+    measure_untaken(survey, &survey->helpers_search);
+    bag_free(&survey->helpers_search.bag);
+}
+
 static candidate_list measure_all(struct search *search, struct stretch range)
 {
     const uint32_t *symbols = search->sequence->symbols.at;
     for (uint32_t i = range.from; i < range.to; i++)
         search->symbol_counts[symbols[i]]++;
-    anchor_list anchors = propose_anchors(search, range);
+    struct survey survey = {.helper.task = help_measure,
+                            .helpers_search = *search,
+                            .range = range,
+                            .anchors = propose_anchors(search, range)};
+    VEC_EXTEND(survey.all, survey.anchors.len);
+    const bool is_shared = stretch_len(range) >= SHARED_FROM;
+    if (is_shared)
+        helper_start(&survey.helper);
+    measure_untaken(&survey, search);
+    if (is_shared)
+        helper_finish(&survey.helper);
     candidate_list all = {0};
-    FOR_EACH (const struct anchor, anchor, anchors) {
-        struct candidate candidate = measure_candidate(search, range, *anchor);
-        if (candidate.value > 0)
-            VEC_PUSH(all, candidate);
+    FOR_EACH (struct candidate, candidate, survey.all) {
+        if (candidate->value > 0)
+            VEC_PUSH(all, *candidate);
         else
-            candidate_free(&candidate);
+            candidate_free(candidate);
     }
     for (uint32_t i = range.from; i < range.to; i++)
         search->symbol_counts[symbols[i]] = 0;
-    VEC_FREE(anchors);
+    VEC_FREE(survey.anchors);
+    VEC_FREE(survey.all);
     sort_candidates(all.at, all.len);
     return all;
 }
