@@ -1,7 +1,7 @@
 # make          build every command into build/bin
 # make demo     print a report; TRACE=file for your own trace
 # make install  into PREFIX, under DESTDIR; also uninstall, dist, deb and static
-# make test     run the tests; also test-sanitized, test-browser, test-slurm and test-install
+# make test     run the tests; also test-sanitized, -portable, -browser, -slurm and -install
 # make lint     format check, clang-tidy, shellcheck, tsc, mandoc, and warnings as errors
 # make bench    time the pipeline beside gzip -dc
 # make fuzz     run libFuzzer on each parser for FUZZ_SECONDS
@@ -24,7 +24,7 @@ SCRIPTS := .ci/run $(SHELL_COMMANDS:%=scripts/%) \
 	$(wildcard $(foreach folder,scripts tests tests/* cmd/*,$(addprefix $(folder)/*.,sh bash bats)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out $(LEFT_OUT),$(wildcard $(1)/*.c)))
 
-.PHONY: all tools demo test test-sanitized lint format bench clean
+.PHONY: all tools demo test test-sanitized test-portable lint format bench clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -77,6 +77,11 @@ test: all tools
 SANITIZE := -O1 -g -DPI_SANITIZED -fsanitize=address,undefined -fno-sanitize-recover=all
 test-sanitized:
 	@PI_SANITIZED=1 $(MAKE) --no-print-directory BUILD=build/sanitized CFLAGS='$(SANITIZE)' test
+
+# The code that Arm and other processors run in place of SSE2 and AVX2.
+test-portable:
+	@$(MAKE) --no-print-directory BUILD=build/portable CFLAGS='-O1 -Werror -U__SSE2__' all
+	@PI_OTHER_BUILD=$$PWD/build/portable $(MAKE) --no-print-directory test TESTS=tests/shortcuts.bats
 
 lint: $(SOURCES:%=$(BUILD)/tidy/%.ok)
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)

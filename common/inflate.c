@@ -1,7 +1,6 @@
 #include "inflate.h"
 
-#include "fail.h"
-#include "memory.h"
+#include "buffer.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -12,7 +11,7 @@
 #include <isa-l/igzip_lib.h>
 #endif
 
-#define BLOCK_BYTES ((size_t)256 << 10)
+#define LARGEST_BLOCK ((size_t)1900 << 10) /* with its margins, within one huge page */
 #define BLOCK_COUNT 8
 #define PACKED_BYTES ((size_t)128 << 10)
 
@@ -38,7 +37,8 @@ struct inflater {
 #ifdef HAVE_ISAL
     struct inflate_state isal;
 #endif
-    char *storage;
+    struct buffer storage[BLOCK_COUNT];
+    _Atomic size_t block_bytes;
     struct inflated blocks[BLOCK_COUNT];
     pthread_t thread;
     pthread_mutex_t lock;
@@ -140,12 +140,12 @@ static void inflate_some(struct inflater *self, struct bytes *room)
 
 static struct inflated fill_block(struct inflater *self, size_t number)
 {
-    char *at = self->storage + number % BLOCK_COUNT * (BLOCK_BYTES + 2 * INFLATE_MARGIN);
-    struct bytes room = {(uint8_t *)at + INFLATE_MARGIN, BLOCK_BYTES};
+    const size_t bytes = self->block_bytes;
+    char *at = buffer_room(&self->storage[number % BLOCK_COUNT], bytes + 2 * INFLATE_MARGIN);
+    struct bytes room = {(uint8_t *)at + INFLATE_MARGIN, bytes};
     while (room.len && !self->finished)
         inflate_some(self, &room);
-    return (struct inflated){at + INFLATE_MARGIN, BLOCK_BYTES - room.len, self->consumed,
-                             self->trouble};
+    return (struct inflated){at + INFLATE_MARGIN, bytes - room.len, self->consumed, self->trouble};
 }
 
 static void *inflate_all(void *argument)
@@ -166,7 +166,12 @@ static void *inflate_all(void *argument)
     return NULL;
 }
 
-struct inflater *inflater_start(int descriptor, struct text head)
+void inflater_set_block(struct inflater *self, size_t bytes)
+{
+    self->block_bytes = MIN(bytes, LARGEST_BLOCK);
+}
+
+struct inflater *inflater_start(int descriptor, struct text head, size_t block_bytes)
 {
     struct inflater *self = NEW(struct inflater, 1);
     const char *chosen = getenv("PI_INFLATE");
@@ -175,7 +180,7 @@ struct inflater *inflater_start(int descriptor, struct text head)
     self->packed = NEW(uint8_t, MAX(PACKED_BYTES, head.len));
     self->pending = (struct bytes){memcpy(self->packed, head.at, head.len), head.len};
     self->consumed = head.len;
-    self->storage = NEW(char, (BLOCK_BYTES + 2 * INFLATE_MARGIN) * BLOCK_COUNT);
+    inflater_set_block(self, block_bytes);
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->changed, NULL);
     if (inflateInit2(&self->zlib, 16 + MAX_WBITS) != Z_OK ||
@@ -211,6 +216,7 @@ void inflater_stop(struct inflater *self)
     pthread_cond_destroy(&self->changed);
     inflateEnd(&self->zlib);
     memory_free(self->packed);
-    memory_free(self->storage);
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        VEC_FREE(self->storage[i]);
     memory_free(self);
 }

@@ -17,7 +17,9 @@ struct inflated {
 };
 
 /* `head` holds the bytes already read from `descriptor`. */
-struct inflater *inflater_start(int descriptor, struct text head);
+struct inflater *inflater_start(int descriptor, struct text head, size_t block_bytes);
+/* Asks for later blocks of about this size. */
+void inflater_set_block(struct inflater *self, size_t bytes);
 /* The next block. It and the one before it stay valid. */
 struct inflated inflater_next(struct inflater *self);
 void inflater_stop(struct inflater *self);

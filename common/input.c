@@ -106,6 +106,13 @@ void input_need(struct input *input, size_t count)
     }
 }
 
+void input_set_stride(struct input *input, size_t bytes)
+{
+    input->read_size = bytes;
+    if (input->inflater)
+        inflater_set_block(input->inflater, bytes);
+}
+
 static void detect_encoding(struct input *input)
 {
     input_need(input, 4);
@@ -146,7 +153,7 @@ bool input_open(struct input *input, const char *path)
         return false;
     }
     if (text_starts(input_text(input), "\x1f\x8b")) {
-        input->inflater = inflater_start(input->descriptor, input_text(input));
+        input->inflater = inflater_start(input->descriptor, input_text(input), READ_BYTES);
         input->at = input->end;
         input->delivered = 0;
     }

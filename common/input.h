@@ -23,9 +23,9 @@ struct input {
     const char *trouble;           /* why the input ended early, or NULL */
     uint64_t delivered;            /* bytes of text up to `end` */
     uint64_t file_read, file_size; /* the size is 0 for a pipe */
-    size_t read_size;              /* how much to ask a plain file for at a time */
 
     int descriptor;
+    size_t read_size;
     struct inflater *inflater;
     struct relay relay; /* for a reader that passes text on */
     enum encoding encoding;
@@ -39,6 +39,8 @@ bool input_open(struct input *input, const char *path);
 bool input_more(struct input *input);
 /* Lengthens the window to `count` bytes, if there are so many. */
 void input_need(struct input *input, size_t count);
+/* From now on, lengthens the window by about so many bytes at a time. */
+void input_set_stride(struct input *input, size_t bytes);
 void input_close(struct input *input);
 
 static inline struct text input_text(const struct input *input)

@@ -203,7 +203,7 @@ static enum status read_chrome(struct source *source)
     struct top_level top = {
         .document = {.input = input, .trace = trace, .options = source->options}};
     if (source->options.threads > 1)
-        input->read_size = source->options.threads * SPRINT_BYTES;
+        input_set_stride(input, source->options.threads * SPRINT_BYTES);
     read_document(&top);
     progress_clear();
     if (input->trouble)

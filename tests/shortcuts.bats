@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# Each shortcut that makes the programs fast gives the same bytes as the long way round.
+
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    simulate job --steps 400 --stacks --waits --fault dataloader --fault sync --fault communication >job.json
+    pi-decode job.json >job.decoded
+    pi-events job.decoded | pi-cycles >job.cycles
+    pi-bubbles job.cycles >job.bubbles
+}
+
+JOB=$BATS_FILE_TMPDIR/job
+
+# Events of one layout, whose values stay alike for a while and then change their width or sort.
+restless_events() {
+    awk 'BEGIN {
+        srand(1)
+        numbers = split("7|12|123456|-5|-77|0|007|2.5|12.25|3.125|1.0625|1e3|2E+1|null|true|12345678901234567", number, "|")
+        names = split("mm|add|m1|m2|a\\\"b|\\u0031|\\u00e9|\303\251||aten::conv2d|ProfilerStep#1", name, "|")
+        lists = split("[1, 2]|[3, 4]|[10, 2]|[]|[[1], [\"a1\"]]|{\"k\": 1}", list, "|")
+        print "{\"traceEvents\": ["
+        for (i = 0; i < 30000; i++) {
+            for (slot = 1; slot <= 7; slot++)
+                if (!i || rand() < 0.002 * slot) chosen[slot] = int(rand() * 1000)
+            printf "%s{\"ph\": \"X\", \"cat\": \"%s\", \"name\": \"%s\", \"pid\": %s, \"tid\": 1, \"ts\": %d%s, \"dur\": %s, ",
+                (i ? (i % 997 ? ",\n " : " ,") : ""), (chosen[7] % 2 ? "kernel" : "cpu_op"), name[chosen[1] % names + 1],
+                number[chosen[2] % numbers + 1], 1 + i * 7, substr(".1234", 1, chosen[6] % 5 ? chosen[6] % 5 + 1 : 0),
+                number[chosen[3] % numbers + 1]
+            printf "\"args\": {\"correlation\": %s, \"key%d\": %d, \"grid\": %s}}",
+                number[chosen[4] % numbers + 1], i / 100 % 90, i, list[chosen[5] % lists + 1]
+        }
+        print "]}"
+    }'
+}
+
+@test "a stencil reads what jsmn reads, however the values of a layout change" {
+    restless_events >trace.json
+    PI_DECODE=jsmn pi-decode trace.json >expected
+    same "$(grep -c -E '^(kernel|op|range)' expected)" 30000
+    pi-decode trace.json | cmp - expected
+    PI_PORTABLE=1 pi-decode trace.json | cmp - expected
+}
+
+@test "a stencil notices damage where a digit should be" {
+    sed -E '5000s/("pid": [0-9]*)[0-9]/\1:/; 9000s/("ts": [0-9])[0-9]/\1x/; 12000s/"dur"/"du7"/' "$JOB.json" >trace.json
+    same "$(cmp -l "$JOB.json" trace.json | wc -l)" 3
+    PI_DECODE=jsmn pi-decode --label t trace.json >expected 2>&1 || :
+    run pi-decode --label t trace.json
+    same "$(sort <<<"$output" | cksum)" "$(sort expected | cksum)"
+}
+
+@test "gzip is decoded to the same bytes on any number of threads" {
+    gzip -1 <"$JOB.json" >job.json.gz
+    for threads in 1 2 8; do
+        pi-decode --threads $threads job.json.gz | sed 1d | cmp - <(sed 1d "$JOB.decoded")
+    done
+}
+
+@test "lines that go from pipe to pipe arrive as they do from file to file" {
+    # Results that are replaced, a long line, a carriage return and a blank line break up the runs.
+    awk 'BEGIN { for (long = "x"; length(long) < 600000;) long = long long }
+        NR % 9001 == 0 { print "stat\tjob\t-\t1\t-\t-\told" }
+        NR == 30000 { print "x-mine\tjob\t-\t-\t-\t-\t" long }
+        NR == 40000 { print "" }
+        NR == 50000 { $0 = $0 "\r" } 1' "$JOB.bubbles" >rough
+    pi-busy rough >expected
+    lacks "$(pick stat name <expected)" old
+    dd if=rough bs=1M status=none | pi-busy | cmp - expected
+    dd if=rough bs=4099 status=none | pi-busy | pi-busy | cmp - <(pi-busy expected)
+    iconv -t UTF-16 rough | pi-busy | cmp - expected
+}
+
+@test "one core and portable code give the same stream as all cores" {
+    need taskset
+    ((($(grep -c '^kernel' "$JOB.decoded")) > 20000)) # enough for pi-cycles to share its search
+    profileinsight --format tsv "$JOB.json" >expected
+    has "$(pick finding name <expected)" dataloader
+    core=$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')
+    PI_PORTABLE=1 taskset -c "$core" profileinsight --format tsv "$JOB.json" | cmp - expected
+}
+
+@test "events that follow the window's record count in the advice" {
+    pi-advise "$JOB.bubbles" | grep ^finding >expected
+    awk 'NR % 2 && /^(kernel|api|comm|copy|wait)/ { late[++count] = $0; next } 1
+        END { for (i = 1; i <= count; i++) print late[i] }' "$JOB.bubbles" | pi-advise | grep ^finding | cmp - expected
+}
+
+@test "the tags of an operation may come in any order" {
+    awk -F'\t' '/^(kernel|comm|copy|set)/ {
+        line = $1
+        for (i = 2; i <= NF; i++) line = line "\t" $(i <= 7 ? i : NF + 8 - i)
+        $0 = line } 1' "$JOB.cycles" >reversed
+    results() { pi-cycles "$1" | pi-bubbles | pi-busy | pi-advise | grep -E '^(segment|total|group|stat|finding)'; }
+    results reversed | cmp - <(results "$JOB.cycles")
+}
+
+@test "a long label is read as a short one is" {
+    label=gpu-node-17.cluster.example.org_783658.1669783687390726123.pt.trace
+    profileinsight --format tsv --label $label "$JOB.json" | sed "s/\t$label\t/\tjob\t/" |
+        cmp - <(profileinsight --format tsv "$JOB.json")
+}
+
+@test "a build without vector instructions gives the same bytes" {
+    [[ ${PI_OTHER_BUILD-} ]] || skip "make test-portable runs this"
+    restless_events >restless.json
+    for file in restless.json "$JOB.json" "$TRACES"/kineto/*.json.gz; do
+        [[ -f $file ]] || continue
+        profileinsight --format tsv "$file" >expected 2>/dev/null || (($? == 3))
+        { "$PI_OTHER_BUILD/bin/profileinsight" --format tsv "$file" 2>/dev/null || (($? == 3)); } | cmp - expected
+    done
+}
