@@ -96,7 +96,7 @@ name_id name_of(struct text text)
         if (slots[at].hash == hash && text_equal(name_text(slots[at].name), text))
             return slots[at].name;
     slots[at] = (struct slot){hash, (name_id)name_count};
-    name_texts[name_count++] = keep(text);
+    atomic_load(&name_texts)[name_count++] = keep(text);
     return slots[at].name;
 }
 

@@ -6,6 +6,8 @@
 #include "memory.h"
 #include "text.h"
 
+#include <stdatomic.h>
+
 typedef uint32_t name_id;
 #define NO_NAME ((name_id)0) /* the empty text */
 
@@ -20,7 +22,7 @@ extern _Atomic(struct text *) name_texts;
 
 static inline struct text name_text(name_id name)
 {
-    return name_texts[name];
+    return atomic_load_explicit(&name_texts, memory_order_acquire)[name];
 }
 
 struct recent_name {
