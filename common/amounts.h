@@ -2,6 +2,7 @@
 #ifndef PI_AMOUNTS_H
 #define PI_AMOUNTS_H
 
+#include "map.h"
 #include "record.h"
 
 /* Each is ABSENT where the trace does not say. */
@@ -21,5 +22,12 @@ struct amounts {
     }
 
 struct amounts amounts_of(const struct record *record);
+
+/* Folds them into a key of map_fold. */
+static inline uint64_t amounts_key(uint64_t key, struct amounts amounts)
+{
+    key = map_fold(map_fold(key, (uint64_t)amounts.bytes), (uint64_t)amounts.bus_bytes);
+    return map_fold(key, (uint64_t)amounts.blocks);
+}
 
 #endif

@@ -16,10 +16,8 @@ static uint32_t about_for(struct timeline *timeline, const struct record *record
         about.is_pageable = is_copy && text_has(record->columns[COLUMN_NAME], "Pageable");
         about.is_upload = text_is(direction, "HtoD");
         about.is_readback = text_is(direction, "DtoH");
-        key = map_fold(map_pair(place, name_of_part(direction)), about.is_pageable);
-        key = map_fold(map_fold(key, (uint64_t)about.amounts.bytes),
-                       (uint64_t)about.amounts.bus_bytes);
-        key = map_fold(key, (uint64_t)about.amounts.blocks);
+        key = amounts_key(map_fold(map_pair(place, name_of_part(direction)), about.is_pageable),
+                          about.amounts);
     }
     const uint32_t index = map_claim(&timeline->about_by_tags, key, timeline->abouts.len);
     if (index == timeline->abouts.len) {

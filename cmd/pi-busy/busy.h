@@ -22,12 +22,17 @@ enum grouping {
 };
 extern const char *const grouping_names[BY_COUNT];
 
+/* What many GPU operations have in common. */
+struct work_sort {
+    struct amounts amounts;
+    name_id name, gpu, thread;
+    enum kind kind;
+};
+
 struct work {
     int64_t start, dur;
     int64_t launch, launch_dur; /* ABSENT without a launch call */
-    struct amounts amounts;
-    name_id name, gpu, thread;
-    uint8_t kind; /* enum kind */
+    uint32_t sort;
 };
 
 struct span {
@@ -37,11 +42,22 @@ struct span {
 };
 typedef VEC(struct span) span_list;
 
-/* A reading of a GPU's allocator, or the first launch of a repetition. */
-struct memory_event {
-    int64_t time, allocated, reserved;
+/* Readings of a GPU's allocator come in long series with the same amount reserved. */
+struct reading {
+    int64_t time, allocated;
+};
+struct series {
+    size_t count;
+    int64_t reserved;
+    name_id gpu;
+};
+
+/* The most memory in use on a GPU, in all or from the first launch of a repetition on. */
+struct peak {
+    int64_t from, allocated, reserved;
     name_id gpu, cycle;
 };
+typedef VEC(struct peak) peak_list;
 
 struct trace {
     name_id label;
@@ -50,9 +66,13 @@ struct trace {
     bool has_work;
     struct power power;
     VEC(struct work) work;
+    VEC(struct work_sort) sorts;
+    struct map sort_by_key;
     span_list spans[BY_COUNT];
-    VEC(struct memory_event) readings, first_launches;
-    struct map launch_by_cycle;
+    VEC(struct reading) readings;
+    VEC(struct series) series;
+    peak_list rep_peaks;
+    struct map peak_by_cycle;
 };
 
 /* table.c */
@@ -86,7 +106,7 @@ void write_gpu_tables(const struct trace *trace, enum grouping grouping);
 void write_host_table(struct trace *trace, enum grouping grouping);
 /* peaks.c */
 void notice_reading(struct trace *trace, const struct record *record);
-void notice_launch(struct trace *trace, const struct record *record, const struct work *work);
+void notice_launch(struct trace *trace, const struct record *record, name_id gpu, int64_t launch);
 void write_peaks(struct trace *trace);
 
 #endif

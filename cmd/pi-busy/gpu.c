@@ -11,17 +11,17 @@ static uint32_t name_class(struct text name)
 }
 
 /* NO_NAME if the table leaves the operation out. */
-static name_id row_name(const struct work *work, enum grouping grouping)
+static name_id row_name(const struct work_sort *sort, enum grouping grouping)
 {
     static struct name_memo classes;
-    const bool moves_data = work->kind == KIND_COPY || work->kind == KIND_SET;
+    const bool moves_data = sort->kind == KIND_COPY || sort->kind == KIND_SET;
     if (grouping == BY_COPY || grouping == BY_KERNEL)
-        return moves_data == (grouping == BY_COPY) ? work->name : NO_NAME;
+        return moves_data == (grouping == BY_COPY) ? sort->name : NO_NAME;
     if (grouping == BY_FAMILY)
-        return moves_data ? work->name : kernel_family_of(work->name);
-    if (work->kind == KIND_KERNEL)
-        return name_recall(&classes, work->name, name_class);
-    return moves_data ? name_of(text_of("copy")) : name_of(text_of("communication"));
+        return moves_data ? sort->name : kernel_family_of(sort->name);
+    if (sort->kind == KIND_KERNEL)
+        return name_recall(&classes, sort->name, name_class);
+    return name_of(text_of(moves_data ? "copy" : "communication"));
 }
 
 static void add_rate(struct rate *rate, int64_t amount, int64_t time)
@@ -32,7 +32,7 @@ static void add_rate(struct rate *rate, int64_t amount, int64_t time)
     }
 }
 
-static void add_work(struct row *row, const struct work *work)
+static void add_work(struct row *row, const struct work *work, const struct amounts *amounts)
 {
     VEC_PUSH(row->durations, work->dur);
     row->total += work->dur;
@@ -42,27 +42,33 @@ static void add_work(struct row *row, const struct work *work)
         row->launch += work->launch_dur;
         row->queue += MAX(0, work->start - work->launch - work->launch_dur);
     }
-    add_rate(&row->bytes, work->amounts.bytes, work->dur);
-    add_rate(&row->bus_bytes, work->amounts.bus_bytes, work->dur);
-    add_rate(&row->blocks, work->amounts.blocks, 1); /* a mean over the calls */
+    add_rate(&row->bytes, amounts->bytes, work->dur);
+    add_rate(&row->bus_bytes, amounts->bus_bytes, work->dur);
+    add_rate(&row->blocks, amounts->blocks, 1); /* a mean over the calls */
+}
+
+static void write_gpu_table(const struct trace *trace, name_id gpu, enum grouping grouping)
+{
+    struct table table = {0};
+    VEC(name_id) row_names = {0}; /* by sort */
+    FOR_EACH (const struct work_sort, sort, trace->sorts)
+        VEC_PUSH(row_names, sort->gpu == gpu ? row_name(sort, grouping) : NO_NAME);
+    FOR_EACH (const struct work, work, trace->work)
+        if (row_names.at[work->sort] && work->start >= trace->window.start &&
+            work->start <= trace->window.end)
+            add_work(table_row(&table, row_names.at[work->sort]), work,
+                     &trace->sorts.at[work->sort].amounts);
+    VEC_FREE(row_names);
+    table_write(&table, trace, gpu, grouping);
 }
 
 void write_gpu_tables(const struct trace *trace, enum grouping grouping)
 {
     struct tally gpus = {0};
-    FOR_EACH (const struct work, work, trace->work)
-        tally_add(&gpus, work->gpu, 0);
+    FOR_EACH (const struct work_sort, sort, trace->sorts)
+        tally_add(&gpus, sort->gpu, 0);
     tally_sort_largest_first(&gpus); /* all are equal, so by name */
-    FOR_EACH (const struct tally_entry, gpu, gpus.entries) {
-        struct table table = {0};
-        FOR_EACH (const struct work, work, trace->work) {
-            const bool counts = work->gpu == gpu->name && work->start >= trace->window.start &&
-                                work->start <= trace->window.end;
-            const name_id name = counts ? row_name(work, grouping) : NO_NAME;
-            if (name)
-                add_work(table_row(&table, name), work);
-        }
-        table_write(&table, trace, gpu->name, grouping);
-    }
+    FOR_EACH (const struct tally_entry, gpu, gpus.entries)
+        write_gpu_table(trace, gpu->name, grouping);
     tally_free(&gpus);
 }

@@ -4,18 +4,18 @@
 
 #include "tally.h"
 
-struct launch {
+struct launch_sum {
     name_id thread;
     int64_t time, sum; /* the GPU time of this launch, and later of all up to it */
 };
-typedef VEC(struct launch) launch_list;
+typedef VEC(struct launch_sum) launch_list;
 
-static bool launch_precedes(const struct launch *a, const struct launch *b)
+static bool launch_precedes(const struct launch_sum *a, const struct launch_sum *b)
 {
     ORDER_BY(a->thread, b->thread);
     return a->time < b->time;
 }
-DEFINE_SORT(sort_launches, struct launch, launch_precedes)
+DEFINE_SORT(sort_launches, struct launch_sum, launch_precedes)
 
 static launch_list sum_launches(const struct trace *trace)
 {
@@ -23,8 +23,8 @@ static launch_list sum_launches(const struct trace *trace)
     FOR_EACH (const struct work, work, trace->work)
         if (work->launch != ABSENT) /* a little way in, as the times may be whole microseconds */
             VEC_PUSH(launches,
-                     (struct launch){work->thread, work->launch + MIN(work->launch_dur / 2, 500),
-                                     work->dur});
+                     (struct launch_sum){trace->sorts.at[work->sort].thread,
+                                         work->launch + MIN(work->launch_dur / 2, 500), work->dur});
     sort_launches(launches.at, launches.len);
     for (size_t i = 1; i < launches.len; i++)
         launches.at[i].sum += launches.at[i - 1].sum;
@@ -35,7 +35,7 @@ static int64_t launched_before(const launch_list *launches, name_id thread, int6
 {
     size_t count;
     COUNT_WHILE(count, launches->len,
-                launch_precedes(&launches->at[probe], &(struct launch){thread, time, 0}));
+                launch_precedes(&launches->at[probe], &(struct launch_sum){thread, time, 0}));
     return count ? launches->at[count - 1].sum : 0;
 }
 

@@ -57,17 +57,17 @@ static void choose(struct job *job, const char *list)
 
 static void take_work(struct trace *trace, const struct record *record, struct launch launch)
 {
-    struct work work = {.start = record->start,
-                        .dur = record->dur,
-                        .launch = launch.start,
-                        .launch_dur = launch.dur,
-                        .amounts = amounts_of(record),
-                        .name = name_of_part(record->columns[COLUMN_NAME]),
-                        .gpu = gpu_of_lane(record_lane(record)),
-                        .thread = launch.thread,
-                        .kind = (uint8_t)record->kind};
-    notice_launch(trace, record, &work);
-    VEC_PUSH(trace->work, work);
+    const struct work_sort sort = {amounts_of(record), name_of_part(record->columns[COLUMN_NAME]),
+                                   gpu_of_lane(record_lane(record)), launch.thread, record->kind};
+    const uint64_t key =
+        map_fold(amounts_key(map_fold(map_pair(sort.name, sort.gpu), 0), sort.amounts),
+                 map_pair(sort.thread, sort.kind));
+    const uint32_t index = map_claim(&trace->sort_by_key, key, trace->sorts.len);
+    if (index == trace->sorts.len)
+        VEC_PUSH(trace->sorts, sort);
+    notice_launch(trace, record, sort.gpu, launch.start);
+    VEC_PUSH(trace->work,
+             (struct work){record->start, record->dur, launch.start, launch.dur, index});
 }
 
 static name_id span_name(const struct job *job, const struct record *record, enum grouping grouping)

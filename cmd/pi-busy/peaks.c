@@ -12,40 +12,63 @@ void notice_reading(struct trace *trace, const struct record *record)
     tag_take_integer(&tags, "bytes", ABSENT); /* the next two usually follow it */
     const int64_t allocated = tag_take_integer(&tags, "allocated", ABSENT);
     const int64_t reserved = tag_take_integer(&tags, "reserved", ABSENT);
-    if (allocated != ABSENT && !tag_is_set(tags, "ignored"))
-        VEC_PUSH(trace->readings, (struct memory_event){record->start, allocated, reserved,
-                                                        record_lane(record), NO_NAME});
+    if (allocated == ABSENT || tag_is_set(tags, "ignored"))
+        return;
+    const name_id gpu = record_lane(record);
+    if (!trace->series.len || VEC_LAST(trace->series).reserved != reserved ||
+        VEC_LAST(trace->series).gpu != gpu)
+        VEC_PUSH(trace->series, (struct series){0, reserved, gpu});
+    VEC_LAST(trace->series).count++;
+    VEC_PUSH(trace->readings, (struct reading){record->start, allocated});
 }
 
-void notice_launch(struct trace *trace, const struct record *record, const struct work *work)
+void notice_launch(struct trace *trace, const struct record *record, name_id gpu, int64_t launch)
 {
     struct text path = record->columns[COLUMN_CYCLE];
-    if (work->launch == ABSENT || text_is(path, "-"))
+    if (launch == ABSENT || text_is(path, "-"))
         return;
     const name_id cycle = name_of_part(text_split(&path, '/'));
     const uint32_t index =
-        map_claim(&trace->launch_by_cycle, map_pair(work->gpu, cycle), trace->first_launches.len);
-    if (index == trace->first_launches.len)
-        VEC_PUSH(trace->first_launches,
-                 (struct memory_event){work->launch, ABSENT, ABSENT, work->gpu, cycle});
-    trace->first_launches.at[index].time = MIN(trace->first_launches.at[index].time, work->launch);
+        map_claim(&trace->peak_by_cycle, map_pair(gpu, cycle), trace->rep_peaks.len);
+    if (index == trace->rep_peaks.len)
+        VEC_PUSH(trace->rep_peaks, (struct peak){launch, ABSENT, ABSENT, gpu, cycle});
+    trace->rep_peaks.at[index].from = MIN(trace->rep_peaks.at[index].from, launch);
 }
 
-static bool event_precedes(const struct memory_event *a, const struct memory_event *b)
+static bool peak_precedes(const struct peak *a, const struct peak *b)
 {
     ORDER_BY_NAME(a->gpu, b->gpu);
-    ORDER_BY(a->time, b->time);
+    ORDER_BY(a->from, b->from);
     return name_compare(a->cycle, b->cycle) < 0;
 }
-DEFINE_SORT(sort_events, struct memory_event, event_precedes)
+DEFINE_SORT(sort_peaks, struct peak, peak_precedes)
 
-static void raise_peak(struct memory_event *peak, const struct memory_event *reading)
+static void raise_peak(struct peak *peak, const struct reading *reading,
+                       const struct series *series)
 {
     peak->allocated = MAX(peak->allocated, reading->allocated);
-    peak->reserved = MAX(peak->reserved, reading->reserved);
+    peak->reserved = MAX(peak->reserved, series->reserved);
 }
 
-static void write_peak(const struct trace *trace, const struct memory_event *peak)
+/* A reading from before a GPU's first repetition counts for that one. */
+static void take_series(struct trace *trace, const struct series *series,
+                        const struct reading *readings, struct peak *whole)
+{
+    struct peak *reps = trace->rep_peaks.at;
+    size_t first, beyond_last, begun = 0;
+    COUNT_WHILE(first, trace->rep_peaks.len, name_compare(reps[probe].gpu, series->gpu) < 0);
+    COUNT_WHILE(beyond_last, trace->rep_peaks.len, name_compare(reps[probe].gpu, series->gpu) <= 0);
+    for (const struct reading *reading = readings; reading < readings + series->count; reading++) {
+        if (reading->time < trace->window.start || reading->time > trace->window.end)
+            continue;
+        raise_peak(whole, reading, series);
+        COUNT_NEAR(begun, beyond_last - first, reps[first + probe].from <= reading->time);
+        if (first < beyond_last)
+            raise_peak(&reps[first + begun - (begun > 0)], reading, series);
+    }
+}
+
+static void write_peak(const struct trace *trace, const struct peak *peak)
 {
     if (peak->allocated == ABSENT)
         return;
@@ -59,28 +82,22 @@ static void write_peak(const struct trace *trace, const struct memory_event *pea
 
 void write_peaks(struct trace *trace)
 {
-    sort_events(trace->readings.at, trace->readings.len);
-    sort_events(trace->first_launches.at, trace->first_launches.len);
-    struct memory_event whole = {0, ABSENT, ABSENT, NO_NAME, NO_NAME},
-                        *reps = trace->first_launches.at;
-    size_t rep = 0;
-    FOR_EACH (const struct memory_event, reading, trace->readings) {
-        if (reading->time < trace->window.start || reading->time > trace->window.end)
-            continue;
-        if (reading->gpu != whole.gpu) {
-            write_peak(trace, &whole);
-            whole = *reading;
-        }
-        raise_peak(&whole, reading);
-        const size_t count = trace->first_launches.len;
-        while (rep + 1 < count &&
-               (name_compare(reps[rep].gpu, reading->gpu) < 0 ||
-                (reps[rep + 1].gpu == reading->gpu && reps[rep + 1].time <= reading->time)))
-            rep++;
-        if (rep < count && reps[rep].gpu == reading->gpu)
-            raise_peak(&reps[rep], reading);
+    peak_list wholes = {0};
+    struct map whole_by_gpu = {0};
+    const struct reading *readings = trace->readings.at;
+    sort_peaks(trace->rep_peaks.at, trace->rep_peaks.len);
+    FOR_EACH (const struct series, series, trace->series) {
+        const uint32_t index = map_claim(&whole_by_gpu, series->gpu, wholes.len);
+        if (index == wholes.len)
+            VEC_PUSH(wholes, (struct peak){0, ABSENT, ABSENT, series->gpu, NO_NAME});
+        take_series(trace, series, readings, &wholes.at[index]);
+        readings += series->count;
     }
-    write_peak(trace, &whole);
-    FOR_EACH (const struct memory_event, peak, trace->first_launches)
+    sort_peaks(wholes.at, wholes.len);
+    FOR_EACH (const struct peak, peak, wholes)
         write_peak(trace, peak);
+    FOR_EACH (const struct peak, peak, trace->rep_peaks)
+        write_peak(trace, peak);
+    VEC_FREE(wholes);
+    map_free(&whole_by_gpu);
 }
