@@ -62,8 +62,21 @@ redone() {
     gzip -dc run/rank2.json.gz | head -c 50000 >run/rank2.json || :
     rm run/rank2.json.gz
     run -3 profileinsight --out out run
-    run -3 profileinsight --out out run
+    run -3 --separate-stderr profileinsight --out out run
     has "$output" "The trace is incomplete"
+    has "$stderr" "rank2.json: some of it was lost"
+}
+
+@test "a missing operand and a killed job each say why the status is 3" {
+    run -3 --separate-stderr pi-batch run absent.json
+    has "$stderr" "absent.json"
+    mkdir bin
+    cp "$(command -v pi-batch)" bin
+    # shellcheck disable=SC2016 # the stand-in expands it
+    printf '#!/usr/bin/env bash\n[[ $* != *rank1* ]] || { kill -9 $PPID; exit; }\nexec %q "$@"\n' "$(command -v profileinsight)" >bin/profileinsight
+    chmod +x bin/profileinsight
+    run -3 --separate-stderr bin/pi-batch run
+    has "$stderr" "rank1.json.gz: no result, as its job was killed"
 }
 
 # shellcheck disable=SC2016
