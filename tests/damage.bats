@@ -66,7 +66,7 @@ torch\\nn\\functional.py(6): g'
     head -c 400000 whole.json >cut.json
     run -3 --separate-stderr profileinsight cut.json
     has "${lines[*]:0:3}" "The trace is incomplete"
-    has "$output" "Held back, because an incomplete trace could make them wrong: dataloader"
+    has "$output" "Advice on waiting for data is held back, because an incomplete trace could make it wrong"
     lacks "$output" "num_workers"
 }
 

@@ -69,6 +69,7 @@ struct advice {
 
 struct rule {
     const char *name;
+    const char *subject; /* in plain words, for a finding that is held back */
     /* Adds the fix to the plan and words the advice; false if the trace gives no cause for it.
      * `nth` counts from 0 for a rule that can apply several times. */
     bool (*propose)(const struct trace *trace, size_t nth, struct plan *plan,
@@ -80,6 +81,7 @@ struct rule {
         ABOUT_HOST = 1 << 2,  /* the profiler's own cost inflates it */
         ABOUT_START = 1 << 3, /* it holds for a trace of warm-up too */
     } flags;
+    const char *plain_fix; /* for a job not known to be PyTorch's; NULL where its own will do */
 };
 
 /* trace.c */
@@ -89,8 +91,6 @@ void trace_settle(struct trace *trace);
 /* rules.c */
 extern const struct rule rules[];
 extern const size_t rule_count;
-/* The fix for a job that is not known to be PyTorch's; NULL where the rule's own will do. */
-const char *plain_fix(const struct rule *rule);
 
 #define DECLARE_RULE(name)                                                                         \
     bool name(const struct trace *trace, size_t nth, struct plan *plan, struct advice *advice)
@@ -151,7 +151,7 @@ void add_place_of(struct advice *advice, const struct trace *trace,
 struct interval example_of(const struct trace *trace, const struct plan *plan);
 
 /* findings.c */
-/* `held_back` gets the names of the rules that a doubt undermines. */
+/* `held_back` gets the subjects of the rules that a doubt undermines. */
 entry_list find_entries(const struct trace *trace, struct buffer *held_back);
 /* dominant.c */
 void note_dominant_kernel(const struct trace *trace);

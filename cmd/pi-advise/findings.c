@@ -71,7 +71,7 @@ static void keep_those_that_count(const struct trace *trace, finding_list *findi
         }
         if (counts && finding->rule != last_held)
             buffer_format(held_back, "%s%s", held_back->len ? ", " : "",
-                          (last_held = finding->rule)->name);
+                          (last_held = finding->rule)->subject);
         finding_free(finding);
     }
     findings->len = kept;
@@ -128,9 +128,9 @@ static struct entry entry_of(const struct trace *trace, const struct finding *fi
                           .site = finding->advice.site,
                           .source = finding->advice.source,
                           .evidence = name_of(buffer_text(&finding->advice.evidence)),
-                          .fix = name_of(trace->is_pytorch || !plain_fix(finding->rule)
+                          .fix = name_of(trace->is_pytorch || !finding->rule->plain_fix
                                              ? buffer_text(&finding->advice.fix)
-                                             : text_of(plain_fix(finding->rule)))};
+                                             : text_of(finding->rule->plain_fix))};
 }
 
 entry_list find_entries(const struct trace *trace, struct buffer *held_back)

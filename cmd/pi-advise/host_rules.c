@@ -155,19 +155,21 @@ DECLARE_RULE(propose_allocator)
             VEC_PUSH(starts, bubble->time);
     intervals_unite(&starts);
     activity_list stretches = {0};
+    int64_t in_calls = 0;
     FOR_EACH (const struct call, call, trace->timeline.calls) {
         if ((call->role != CALL_ALLOCATE && call->role != CALL_FREE) ||
             overlap_of((struct interval){call->start, call->end}, trace->window) == 0 ||
             is_start_up(&starts, call))
             continue;
         plan_unblock(plan, call);
+        in_calls += overlap_of((struct interval){call->start, call->end}, trace->window);
         VEC_PUSH(stretches, (struct activity){{call->start, call->end}, call->thread});
     }
     VEC_FREE(starts);
-    buffer_format(&advice->evidence, "The GPU waits %s for %s, mostly %s",
+    buffer_format(&advice->evidence, "The GPU waits %s for %s of %s in all, mostly %s",
                   say_part(trace, blame.time.end).text,
                   say_number_of((int64_t)stretches.len, "allocator call").text,
-                  name_string(blame.call));
+                  say_time(in_calls).text, name_string(blame.call));
     remove_host_time(trace, plan, &stretches);
     add_place(advice, blame.site, blame.source);
     buffer_add_char(&advice->evidence, '.');

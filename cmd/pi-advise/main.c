@@ -41,10 +41,9 @@ static void note_outcome(const struct trace *trace, bool has_findings, struct bu
 {
     if (held_back->len)
         emit_note(trace->label, NOTE_INFO, "held-back", ABSENT,
-                  "Held back, because %s: %s findings.",
-                  trace->is_in_doubt ? "an incomplete trace could make them wrong"
-                                     : "they may not outlast start-up",
-                  buffer_string(held_back));
+                  "Advice on %s is held back, because %s.", buffer_string(held_back),
+                  trace->is_in_doubt ? "an incomplete trace could make it wrong"
+                                     : "the cause may not outlast start-up");
     else if (!has_findings && trace->is_in_doubt)
         emit_note(trace->label, NOTE_INFO, "no-verdict", ABSENT,
                   "Nothing stands out in the part that can be explained, which is no verdict on "
