@@ -180,6 +180,12 @@ END
     has "$(simulate job --fault startup | profileinsight | sed -n 1,3p)" "start-up, not steady state"
 }
 
+@test "steps of warm-up are counted apart from those whose time is given" {
+    simulate job --steps 2 --fault startup | profileinsight >out
+    has "$(first <out)" "1 step of 12.6 ms after 1 of warm-up"
+    has "$(cat out)" "2 repetitions of A: 1 of warm-up, then one of 12.6 ms"
+}
+
 @test "if any stage is killed, profileinsight fails and no report looks whole" {
     simulate job --fault dataloader >trace.json
     built=$(dirname "$(command -v profileinsight)")

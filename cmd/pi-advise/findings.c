@@ -70,7 +70,7 @@ static void keep_those_that_count(const struct trace *trace, finding_list *findi
             continue;
         }
         if (counts && finding->rule != last_held)
-            buffer_format(held_back, "%s%s", held_back->len ? ", " : "",
+            buffer_format(held_back, "%s%s", held_back->len ? " and on " : "",
                           (last_held = finding->rule)->subject);
         finding_free(finding);
     }

@@ -1,5 +1,5 @@
 /* What was recorded, what is doubtful about it, and what else is worth knowing. */
-#include "report.h"
+#include "repetitions.h"
 
 int64_t count_steps(const struct report *report)
 {
@@ -77,6 +77,20 @@ static void draft_computing(const struct report *report)
         draft_next(report->page, " ", "%s runs no compute kernel.", who);
 }
 
+/* Warm-up that outlasts all the other steps would make their time a misleading headline. */
+static void draft_steps(const struct report *report)
+{
+    const int64_t count = count_steps(report), typical = item_integer(report->step, "median");
+    const struct warm_up warm_up = warm_up_of(report, report->step);
+    const int64_t steady = count - warm_up.count;
+    const bool is_mostly_warm_up = ratio(warm_up.time, typical) > (double)steady;
+    const int64_t shown = is_mostly_warm_up ? steady : count;
+    draft(report->page, ", %s step%s of %s", say_count(shown).text, plural(shown),
+          say_time(typical).text);
+    if (is_mostly_warm_up)
+        draft(report->page, " after %s of warm-up", say_count(warm_up.count).text);
+}
+
 /* That the input is cut comes even before the headline, whose figures it qualifies. */
 void write_doubts(const struct report *report, bool of_cuts)
 {
@@ -109,8 +123,7 @@ void write_headline(const struct report *report)
     else
         draft(report->page, " no events");
     if (report->step && !(window && item_integer(window, "chosen")))
-        draft(report->page, ", %s step%s of %s", say_count(count_steps(report)).text,
-              plural(count_steps(report)), say_time(item_integer(report->step, "median")).text);
+        draft_steps(report);
     draft(report->page, ".");
     const size_t sentence = report->page->draft.len;
     if (find_item(trace, KIND_TOTAL, report->gpu, NO_NAME, "compute"))

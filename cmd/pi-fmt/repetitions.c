@@ -8,6 +8,7 @@
 
 #define TIMES_LISTED 40
 #define MOST_IN_GRID 15
+#define NOTABLE_TAIL 0.1 /* of its repetition */
 
 int64_t own_time(const struct item *rep)
 {
@@ -22,12 +23,33 @@ static int64_t count_repetitions(const struct report *report, const struct item 
     return count;
 }
 
+struct warm_up warm_up_of(const struct report *report, const struct item *segment)
+{
+    struct warm_up warm_up = {0};
+    FOR_EACH (const struct item, rep, report->trace->items[KIND_REP]) {
+        if (rep->lane == report->gpu && rep->name == segment->name && item_integer(rep, "warmup")) {
+            warm_up.count++;
+            warm_up.time += own_time(rep);
+        }
+    }
+    return warm_up;
+}
+
 void draft_spread(const struct report *report, const struct item *segment)
 {
-    draft(report->page, "%s repetitions of %s: median %s, from %s to %s",
-          say_count(count_repetitions(report, segment)).text, name_string(segment->name),
-          say_time(item_integer(segment, "median")).text,
-          say_time(item_integer(segment, "min")).text, say_time(item_integer(segment, "max")).text);
+    const int64_t count = count_repetitions(report, segment),
+                  warm = warm_up_of(report, segment).count;
+    const struct words middle = say_time(item_integer(segment, "median"));
+    draft(report->page, "%s repetitions of %s: ", say_count(count).text,
+          name_string(segment->name));
+    if (warm)
+        draft(report->page, "%s of warm-up, then ", say_count(warm).text);
+    if (count - warm == 1)
+        draft(report->page, "one of %s", middle.text);
+    else
+        draft(report->page, "median %s, from %s to %s", middle.text,
+              say_time(item_integer(segment, "min")).text,
+              say_time(item_integer(segment, "max")).text);
     const int64_t drift = item_integer(segment, "drift");
     if (drift)
         draft(report->page, "; they drift, the last being %s %s than the first",
@@ -95,6 +117,17 @@ static void write_differences(const struct report *report, const rep_list *reps,
     VEC_FREE(odd);
 }
 
+/* The bars cover the window, so the last one also has what follows the last operation. */
+static void explain_tail(const struct report *report, const struct item *last)
+{
+    if (ratio(item_integer(last, "tail"), last->dur) < NOTABLE_TAIL ||
+        split_of(report, last).whole != last->dur)
+        return;
+    draft(report->page, "%s includes %s after its last operation", name_string(last->cycle),
+          say_time(item_integer(last, "tail")).text);
+    page_put(report->page, (struct paragraph){.lead = "  "});
+}
+
 static bool is_in_window(const struct report *report, const struct item *rep)
 {
     return !find_item(report->trace, KIND_TOTAL, report->gpu, NO_NAME, "compute") ||
@@ -141,6 +174,8 @@ static void write_loop(const struct report *report, const struct item *segment)
         (has_table  ? write_bar_table
          : has_grid ? write_bar_grid
                     : write_bar_columns)(report, &reps);
+    if (has_grid || (has_bars && has_table))
+        explain_tail(report, VEC_LAST(reps));
     write_differences(report, &reps, item_integer(segment, "median"));
     VEC_FREE(reps);
 }
