@@ -117,3 +117,12 @@ bool span_is_called(name_id name, struct text wanted)
         text = text_after(text, strlen(MODULE_PREFIX));
     return text_equal(text, wanted) || text_equal(text_unnumbered(text), wanted);
 }
+
+struct site site_split(struct text site)
+{
+    const char *mark = text_find(site, " < ");
+    if (!mark)
+        return (struct site){site, NO_TEXT};
+    return (struct site){text_between(site.at, mark),
+                         text_between(mark + strlen(" < "), text_end(site))};
+}

@@ -39,6 +39,12 @@ const char *activity_name(enum mark activity);
  * number, or a module's class. */
 bool span_is_called(name_id name, struct text wanted);
 
+/* The two ends of a `site` tag, which reads "inner < outer"; `outer` is empty if they are one. */
+struct site {
+    struct text inner, outer;
+};
+struct site site_split(struct text site);
+
 /* Options that move the line between the user's code and libraries. Call before reading. */
 void marks_add_library(const char *regex);
 void marks_add_own(const char *regex);

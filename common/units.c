@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static size_t count_digits(struct text text)
 {
@@ -50,6 +51,14 @@ bool decimal_to_integer(struct text text, int32_t shift, int64_t *value)
     }
     *value = negative ? -(int64_t)sum : (int64_t)sum;
     return true;
+}
+
+int64_t leading_id(struct text text)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%.*s", TEXT_ARG(text_first(text, sizeof digits - 1)));
+    const uint64_t number = strtoull(digits, NULL, text_starts(text, "0x") ? 16 : 10);
+    return is_digit(digits[0]) && number <= (uint64_t)NUMBER_LIMIT ? (int64_t)number : ABSENT;
 }
 
 bool time_from_text(struct text text, int64_t *time)

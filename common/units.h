@@ -36,6 +36,8 @@ static inline int64_t scaled(int64_t amount, double factor)
 
 /* Decimal text, with any fraction or exponent, times 10^`shift`, rounded once and exactly. */
 bool decimal_to_integer(struct text text, int32_t shift, int64_t *value);
+/* The id that starts `text`, in decimal or after 0x; ABSENT if there is none. */
+int64_t leading_id(struct text text);
 /* A number with one of ns, us, ms and s. */
 bool time_from_text(struct text text, int64_t *time);
 

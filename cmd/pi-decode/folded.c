@@ -65,13 +65,12 @@ static name_id frame_name(struct folded *self, struct text frame)
 static struct lane take_lane(struct text *stack, struct text *thread_name)
 {
     int64_t process = ABSENT, thread = ABSENT;
-    while (text_starts(*stack, "process ") && thread_number(text_after(*stack, 8)) != ABSENT) {
-        process = thread_number(text_after(*stack, 8));
+    while (text_starts(*stack, "process ") && leading_id(text_after(*stack, 8)) != ABSENT) {
+        process = leading_id(text_after(*stack, 8));
         const char *end = text_find(*stack, "\";");
         *stack = text_between(end ? end + 2 : text_end(*stack), text_end(*stack));
     }
-    if (text_starts(*stack, "thread (") &&
-        (thread = thread_number(text_after(*stack, 8))) != ABSENT) {
+    if (text_starts(*stack, "thread (") && (thread = leading_id(text_after(*stack, 8))) != ABSENT) {
         *thread_name = text_split(stack, ';');
         text_split(thread_name, ':');
     }

@@ -3,7 +3,6 @@
 #include "emit.h"
 #include "entry.h"
 #include "reader.h"
-#include "samples.h"
 #include "table.h"
 
 #include <stdio.h>
@@ -132,9 +131,9 @@ static int64_t gpu_of_row(struct monitor *self)
     if (!self->gpu_is_index)
         return map_claim(&self->number_by_id, name_of(escaped(id)), self->number_by_id.len);
     id = text_after(id, text_starts(id, "card") ? strlen("card") : 0);
-    if (thread_number(id) == ABSENT)
+    if (leading_id(id) == ABSENT)
         lose_row(&self->table, self->gpu, "not the number of a GPU");
-    return thread_number(id);
+    return leading_id(id);
 }
 
 static void add_series(struct monitor *self, size_t index)
@@ -151,7 +150,7 @@ static void add_series(struct monitor *self, size_t index)
 static void add_throttles(const struct monitor *self)
 {
     const struct text mask = cell_text(&self->table, self->mask);
-    const int64_t bits = text_starts(mask, "0x") ? thread_number(mask) : ABSENT;
+    const int64_t bits = text_starts(mask, "0x") ? leading_id(mask) : ABSENT;
     bool is_known = bits != ABSENT;
     char names[64] = "";
     for (size_t i = 0; i < COUNT_OF(throttles); i++) {

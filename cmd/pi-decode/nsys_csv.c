@@ -3,7 +3,6 @@
  * nsys can read. */
 #include "entry.h"
 #include "reader.h"
-#include "samples.h"
 #include "table.h"
 
 struct layout {
@@ -72,8 +71,7 @@ static struct layout find_layout(const struct table *table)
 static int64_t device_in(struct text cell, struct map *known, struct trace *trace)
 {
     const char *opening = memrchr(cell.at, '(', cell.len);
-    const int64_t device =
-        thread_number(opening ? text_between(opening + 1, text_end(cell)) : cell);
+    const int64_t device = leading_id(opening ? text_between(opening + 1, text_end(cell)) : cell);
     const size_t count = known->len;
     if (opening && map_claim(known, (uint64_t)device, count) == count)
         write_device(trace, device, text_trimmed(text_between(cell.at, opening)), ABSENT);

@@ -2,7 +2,6 @@
 #include "emit.h"
 #include "reader.h"
 #include "rocm.h"
-#include "samples.h"
 #include "table.h"
 
 #define SAME_RUN_WITHIN (3600 * SECOND)
@@ -56,7 +55,7 @@ static int64_t agent_in(struct text cell)
 {
     while (cell.len && !is_digit(cell.at[0]))
         cell = text_after(cell, 1);
-    return thread_number(cell);
+    return leading_id(cell);
 }
 
 /* Gives its start, or ABSENT if it is lost. */

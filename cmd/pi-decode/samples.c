@@ -1,8 +1,5 @@
 #include "samples.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 static void close_to(struct sampler *sampler, size_t depth)
 {
     while (sampler->open.len > depth) {
@@ -38,14 +35,6 @@ void write_thread_name(struct trace *trace, struct lane lane, struct text name)
     entry_start(lane, text_of("thread"));
     entry_text("value", name);
     entry_write_meta(trace);
-}
-
-int64_t thread_number(struct text text)
-{
-    char digits[24];
-    snprintf(digits, sizeof digits, "%.*s", TEXT_ARG(text_first(text, sizeof digits - 1)));
-    const uint64_t number = strtoull(digits, NULL, text_starts(text, "0x") ? 16 : 10);
-    return is_digit(digits[0]) && number <= (uint64_t)NUMBER_LIMIT ? (int64_t)number : ABSENT;
 }
 
 void add_frame_place(struct buffer *to, struct text file, int64_t line)

@@ -26,8 +26,6 @@ void sampler_add(struct sampler *sampler, const index_list *stack, int64_t weigh
 /* Ends the frames that are open. Samples may follow. */
 void sampler_flush(struct sampler *sampler);
 void write_thread_name(struct trace *trace, struct lane lane, struct text name);
-/* A thread's id as py-spy prints it, in decimal or after 0x; ABSENT if `text` starts with none. */
-int64_t thread_number(struct text text);
 
 /* Adds the "file(line): " that comes before a function's name in a frame. `line` may be ABSENT. */
 void add_frame_place(struct buffer *to, struct text file, int64_t line);

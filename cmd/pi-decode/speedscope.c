@@ -128,9 +128,9 @@ static int64_t unit_length(struct text unit, int64_t period)
 static struct lane lane_of(struct trace *trace, struct text title, int64_t number)
 {
     const char *thread = text_find(title, "Thread ");
-    const int64_t id = thread ? thread_number(text_between(thread + 7, text_end(title))) : ABSENT;
+    const int64_t id = thread ? leading_id(text_between(thread + 7, text_end(title))) : ABSENT;
     const struct lane lane =
-        cpu_lane(text_starts(title, "Process ") ? thread_number(text_after(title, 8)) : ABSENT,
+        cpu_lane(text_starts(title, "Process ") ? leading_id(text_after(title, 8)) : ABSENT,
                  id == ABSENT ? number : id);
     if (text_has(title, "\""))
         text_split(&title, '"');

@@ -1,11 +1,12 @@
 #include "run.h"
 
 #include "kernels.h"
+#include "marks.h"
 
 static uint32_t find_outermost(struct text site)
 {
-    const char *mark = text_find(site, " < ");
-    return name_of(mark ? text_between(mark + 3, text_end(site)) : site);
+    const struct site ends = site_split(site);
+    return name_of(ends.outer.len ? ends.outer : ends.inner);
 }
 
 static void take_remark(struct run *run, const struct record *record)

@@ -1,6 +1,7 @@
 #include "flame.h"
 
 #include "kernels.h"
+#include "marks.h"
 #include "reasons.h"
 #include "sort.h"
 #include "walker.h"
@@ -51,17 +52,14 @@ static uint32_t add_operation(struct scales *scales, uint32_t parent, name_id na
     return tree_child(&scales->tree, parent, family ? family : name, kind);
 }
 
-/* The part of a stack that a record's own tags tell. A site reads "inner < outer". */
+/* The part of a stack that a record's own tags tell. */
 static uint32_t add_call_site(struct scales *scales, uint32_t node, const struct event *event)
 {
-    const struct text site = event_text(event, "site");
-    const char *mark = text_find(site, " < ");
+    const struct site site = site_split(event_text(event, "site"));
     node = tree_child(&scales->tree, node, name_of(event_text(event, "source")), KIND_PY);
-    if (mark)
-        node = tree_child(&scales->tree, node, name_of(text_between(mark + 3, text_end(site))),
-                          KIND_OP);
-    return tree_child(&scales->tree, node, name_of(mark ? text_between(site.at, mark) : site),
-                      KIND_OP);
+    if (site.outer.len)
+        node = tree_child(&scales->tree, node, name_of(site.outer), KIND_OP);
+    return tree_child(&scales->tree, node, name_of(site.inner), KIND_OP);
 }
 
 /* NULL if the stream holds nothing of the thread that the event names. */
