@@ -185,7 +185,7 @@ static int64_t line_origin(const struct plan *plan, uint32_t line)
     return pace->steps.len ? MIN(pace->steps.at[0].from, first_call) : first_call;
 }
 
-__attribute__((flatten)) void replay_run(struct replay *replay, const struct plan *plan)
+void replay_run(struct replay *replay, const struct plan *plan)
 {
     const struct timeline *timeline = plan->timeline;
     struct player player = {.replay = replay,
