@@ -22,11 +22,13 @@ static inline uint64_t map_pair(uint32_t a, uint32_t b)
     return (uint64_t)a << 32 | b;
 }
 
-/* Folds one more value into a key that stands for a sequence of them. */
+/* Folds one more value into a key that stands for a sequence of them. The key is scrambled first:
+ * otherwise two small numbers, such as a name and a count, could cancel each other out. */
 static inline uint64_t map_fold(uint64_t key, uint64_t value)
 {
-    key = (key ^ value) * UINT64_C(0xff51afd7ed558ccd) + 1;
-    return key ^ key >> 29;
+    key = (key + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    key = (key ^ key >> 32) * UINT64_C(0xff51afd7ed558ccd);
+    return key ^ key >> 29 ^ value;
 }
 
 #endif

@@ -150,6 +150,16 @@ verdict() {
     (($(wc -c <digests) * 4 < $(wc -c <whole)))
 }
 
+@test "a digest keeps the insides of each loop's typical repetition, and of no other" {
+    awk 'BEGIN {
+        for (loop = 0; loop < 4; loop++) {
+            letter = substr("ABCD", loop + 1, 1)
+            printf "segment\tt\t0\t9\tgpu0\t-\t%s\tdepth=0\tcount=64\ttypical=%d\n", letter, 10 + loop
+            for (rep = 1; rep <= 64; rep++) printf "segment\tt\t0\t1\tgpu0\t%s.%d\tE\tdepth=1\n", letter, rep
+        } }' >loops
+    same "$(pi-ranks --digest loops | pick segment cycle | grep -v '^-' | xargs)" "A.10 B.11 C.12 D.13"
+}
+
 @test "a digest that lacks lines is not judged, and a damaged one is refused" {
     cluster --ranks 2 --fault gpu --at 1
     pi-ranks --digest result >digests

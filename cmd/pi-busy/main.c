@@ -59,9 +59,8 @@ static void take_work(struct trace *trace, const struct record *record, struct l
 {
     const struct work_sort sort = {amounts_of(record), name_of_part(record->columns[COLUMN_NAME]),
                                    gpu_of_lane(record_lane(record)), launch.thread, record->kind};
-    const uint64_t key =
-        map_fold(amounts_key(map_fold(map_pair(sort.name, sort.gpu), 0), sort.amounts),
-                 map_pair(sort.thread, sort.kind));
+    const uint64_t key = map_fold(amounts_key(map_pair(sort.name, sort.gpu), sort.amounts),
+                                  map_pair(sort.thread, sort.kind));
     const uint32_t index = map_claim(&trace->sort_by_key, key, trace->sorts.len);
     if (index == trace->sorts.len)
         VEC_PUSH(trace->sorts, sort);
