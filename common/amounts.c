@@ -34,13 +34,18 @@ static struct amounts collective_amounts(struct text tags)
     return amounts;
 }
 
-/* 0 if the grid is unknown. */
-static uint32_t count_blocks(struct text grid)
+/* ABSENT if the grid is unknown. */
+static int64_t count_blocks(name_id grid)
 {
-    double blocks = grid.len > 0;
-    while (grid.len)
-        blocks *= (double)integer_or(text_split(&grid, ','), 0);
-    return blocks > 0 ? (uint32_t)MIN(blocks, UINT32_MAX - 1) : 0;
+    static VEC(int64_t) by_grid; /* 0 until asked */
+    int64_t *known = VEC_REACH(by_grid, grid);
+    if (!*known) {
+        double blocks = grid != NO_NAME;
+        for (struct text rest = name_text(grid); rest.len;)
+            blocks *= (double)integer_or(text_split(&rest, ','), 0);
+        *known = blocks > 0 ? scaled(1, blocks) : ABSENT;
+    }
+    return *known;
 }
 
 struct amounts amounts_of(const struct record *record)
@@ -52,9 +57,6 @@ struct amounts amounts_of(const struct record *record)
         amounts.bytes = tag_integer(record->tags, "bytes", ABSENT);
         return amounts;
     }
-    static struct name_memo memo;
-    const name_id grid = name_of_part(tag_text(record->tags, "grid"));
-    const uint32_t blocks = name_recall(&memo, grid, count_blocks);
-    amounts.blocks = blocks ? (int64_t)blocks : ABSENT;
+    amounts.blocks = count_blocks(name_of_part(tag_text(record->tags, "grid")));
     return amounts;
 }

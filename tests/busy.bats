@@ -59,6 +59,12 @@ END
     near "$(pick stat tflops <out)" "$(awk 'BEGIN { print 2 * 8 * 112 * 112 * 64 * 3 * 49 / 1e9 }')" 0.1
 }
 
+@test "a grid may have more than 2^32 blocks" {
+    { printf 'meta\tt\t-\t-\tgpu0\t-\tdevice\tvalue=H100\tsms=128\n'
+        stream <<<"kernel 0 10 gpu0.7 wide grid=65536,65536,4"; } | pi-events | pi-busy --by kernel >out
+    same "$(pick stat blocks_per_sm <out)" 1.342e+08
+}
+
 @test "peak memory is given for each repetition, by when it was launched" {
     simulate job --steps 3 | pi-decode >decoded
     pick range name,start <decoded | awk '/^ProfilerStep/ {
