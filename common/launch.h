@@ -8,8 +8,8 @@ struct launch {
     int64_t seq;
     int64_t start, dur; /* of the call; ABSENT and 0 without one */
     name_id thread;
-    /* Tags that many lines share: `thread`, and those that say where the call was made. They are
-     * the end of the line. */
+    /* The tags from `thread` to the end of the line, which say where the call was made and which
+     * many lines share. All its tags if they are out of order, and NO_NAME without a thread. */
     name_id place;
 };
 

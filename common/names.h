@@ -15,8 +15,7 @@ name_id name_of(struct text text);
 const char *name_string(name_id name);
 int name_compare(name_id a, name_id b);
 
-/* This many bytes may be read from any place in a name, to compare, search or copy by the vector.
- */
+/* This many bytes may be read from any place in a name, to work on it by the vector. */
 #define NAME_PADDING 32
 extern _Atomic(struct text *) name_texts;
 

@@ -177,8 +177,7 @@ ALWAYS_INLINE struct text tag_text(struct text tags, const char *key)
 #define tag_integer(tags, key, otherwise) integer_or(tag_text(tags, key), otherwise)
 #define tag_is_set(tags, key) (tag_text(tags, key).len > 0)
 
-/* As tag_integer, and quicker for the first of a record's remaining tags, which it then takes off.
- */
+/* As tag_integer, and quicker for the first of a record's remaining tags, which it takes off. */
 ALWAYS_INLINE int64_t tag_take_integer(struct text *tags, const char *key, int64_t otherwise)
 {
     const size_t len = strlen(key);

@@ -16,7 +16,7 @@ struct trace_state {
     name_id label;
     bool begun, ended;
     bool cut_noted;    /* an earlier stage has said that the end is missing */
-    kind_set unwanted; /* the program may set it, to be spared these kinds for this trace */
+    kind_set unwanted; /* the program may set it, to be spared most lines of these kinds */
     struct buffer end_line;
 };
 

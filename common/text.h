@@ -59,8 +59,7 @@ ALWAYS_INLINE bool text_equal(struct text a, struct text b)
                       a.at[a.len - 1] == b.at[a.len - 1]);
 }
 
-/* Whether `len` bytes are the same, where 16 bytes may be read from each start.
- */
+/* Whether `len` bytes are the same, where 16 bytes may be read from each start. */
 ALWAYS_INLINE bool padded_equal(const char *a, const char *b, size_t len)
 {
     if (len <= 16)

@@ -87,7 +87,7 @@ restless_events() {
         END { for (i = 1; i <= count; i++) print late[i] }' "$JOB.bubbles" | pi-advise | grep ^finding | cmp - expected
 }
 
-@test "the tags of an operation may come in any order" {
+@test "the long way of reading launch tags, which reversing them forces, gives the same results" {
     awk -F'\t' '/^(kernel|comm|copy|set)/ {
         line = $1
         for (i = 2; i <= NF; i++) line = line "\t" $(i <= 7 ? i : NF + 8 - i)

@@ -240,7 +240,7 @@ DEFINE_SORT(sort_candidates, struct candidate, is_coarser)
 
 struct survey {
     struct helper helper;
-    struct search helpers_search; /* with a bag of its own */
+    struct search helpers_search; /* has a bag of its own, and only reads the rest */
     struct stretch range;
     anchor_list anchors;
     candidate_list all; /* one for each anchor */
@@ -266,10 +266,8 @@ static candidate_list measure_all(struct search *search, struct stretch range)
     const uint32_t *symbols = search->sequence->symbols.at;
     for (uint32_t i = range.from; i < range.to; i++)
         search->symbol_counts[symbols[i]]++;
-    struct survey survey = {.helper.task = help_measure,
-                            .helpers_search = *search,
-                            .range = range,
-                            .anchors = propose_anchors(search, range)};
+    struct survey survey = {.helper.task = help_measure, .helpers_search = *search, .range = range};
+    survey.anchors = propose_anchors(search, range);
     VEC_EXTEND(survey.all, survey.anchors.len);
     const bool is_shared = stretch_len(range) >= SHARED_FROM;
     if (is_shared)

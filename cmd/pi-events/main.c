@@ -66,8 +66,8 @@ static void analyse_and_write_spans(struct job *job)
     FOR_EACH (const uint32_t, trace, job->stream.in_order)
         announce_work(&job->held.traces.at[*trace]);
     job->span_writer.task = write_sound_spans;
-    if (!job->has_patterns) /* one that matches nothing must end the program before much is written
-                             */
+    /* A pattern that matches nothing must end the program before the events are written. */
+    if (!job->has_patterns)
         helper_start(&job->span_writer);
     FOR_EACH (struct events, events, job->held.traces)
         analyse(events);
