@@ -83,12 +83,23 @@ static const char *key_end(const char *at)
     return *at == ':' ? json_skip_space(at + 1) : NULL;
 }
 
-static const char *value_end(const char *at, uint32_t depth)
+static const char *nest_end(const char *at, uint32_t depth);
+
+/* Lists of sizes and of short words make up most nested text, and are read without a call. */
+ALWAYS_INLINE const char *value_end(const char *at, uint32_t depth)
 {
-    if (*at == '"')
-        return (at = json_string_end(at + 1)) ? at + 1 : NULL;
-    if (*at != '[' && *at != '{')
-        return json_bare_end(at);
+    if (*at == '"') {
+        const char *end = scan_plain_text(at + 1);
+        return *end == '"' || (end = json_string_end(at + 1)) ? end + 1 : NULL;
+    }
+    if (*at == '[' || *at == '{')
+        return nest_end(at, depth);
+    const char *end = at + __builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    return end > at && (*end == ',' || *end == ']' || *end == '\n') ? end : json_bare_end(at);
+}
+
+static const char *nest_end(const char *at, uint32_t depth)
+{
     const char closing = *at == '[' ? ']' : '}';
     at = json_skip_space(at + 1);
     if (*at == closing)
@@ -203,7 +214,7 @@ static char *put_nested(char *to, struct text nested)
     return to;
 }
 
-__attribute__((noinline)) char *json_put_text(char *to, struct json_value value)
+char *json_put_text(char *to, struct json_value value)
 {
     if (value.type == JSON_STRING)
         return put_string(to, value.text);

@@ -28,7 +28,7 @@ static inline bool json_is_space(char c)
 
 static inline const char *json_skip_space(const char *at)
 {
-    while (json_is_space(*at)) /* indentation comes in long runs */
+    while ((uint8_t)*at <= ' ' && json_is_space(*at)) /* indentation comes in long runs */
         at += 1 + __builtin_ctz(~bytes_matching(at + 1, ' '));
     return at;
 }

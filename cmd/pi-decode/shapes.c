@@ -200,8 +200,7 @@ static void read_members(struct lesson *lesson, size_t token, struct event *even
     }
 }
 
-__attribute__((noinline)) bool shapes_parse(struct shapes *shapes, struct text text, bool learn,
-                                            struct event *event)
+bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct event *event)
 {
     if (!tokens_parse(&shapes->tokens, text))
         return false;

@@ -83,7 +83,7 @@ static const char *next_event(struct sprinter *self, const char *from)
     return at;
 }
 
-__attribute__((flatten)) static void sprint(struct sprinter *self, struct buffer *to)
+static void sprint(struct sprinter *self, struct buffer *to)
 {
     struct event event;
     self->counts = (struct sprint_counts){0};
