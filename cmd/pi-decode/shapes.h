@@ -1,5 +1,6 @@
 /* Reads events by their layout. A trace has millions of events but few layouts, so jsmn takes
- * apart the first of each, and later ones are read by comparing the bytes between their values. */
+ * apart the first of each, and later ones are read by comparing the bytes between their values.
+ * A stencil, where one fits, does that for several values at once. */
 #ifndef PI_SHAPES_H
 #define PI_SHAPES_H
 
