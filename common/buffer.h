@@ -35,6 +35,17 @@ ALWAYS_INLINE char *copy_text(char *to, struct text text)
     return to + text.len;
 }
 
+/* The same, for text and room that both have COPY_PADDING bytes at least: copying that many needs
+ * no look at the length. */
+#define COPY_PADDING 32
+ALWAYS_INLINE char *copy_padded(char *to, struct text text)
+{
+    memcpy(to, text.at, COPY_PADDING);
+    if (text.len > COPY_PADDING)
+        memcpy(to + COPY_PADDING, text.at + COPY_PADDING, text.len - COPY_PADDING);
+    return to + text.len;
+}
+
 /* Needs INTEGER_ROOM bytes at `to`, and gives the end of the digits. */
 #define INTEGER_ROOM 32
 char *put_integer(char *to, int64_t value);

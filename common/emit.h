@@ -36,20 +36,13 @@ static inline char *put_column(char *to, struct text text)
     return text.len ? copy_text(to + 1, text) : to + 2;
 }
 
-ALWAYS_INLINE char *put_name(char *to, name_id name)
-{
-    const struct text text = name_text(name);
-    memcpy(to, text.at, NAME_PADDING);
-    if (text.len > NAME_PADDING)
-        memcpy(to + NAME_PADDING, text.at + NAME_PADDING, text.len - NAME_PADDING);
-    return to + text.len;
-}
+_Static_assert(NAME_PADDING >= COPY_PADDING, "copy_padded can take any name");
 
 ALWAYS_INLINE char *put_name_column(char *to, name_id name)
 {
     to[0] = '\t';
     to[1] = '-';
-    return name ? put_name(to + 1, name) : to + 2;
+    return name ? copy_padded(to + 1, name_text(name)) : to + 2;
 }
 
 static inline char *put_time_column(char *to, int64_t time)
@@ -72,12 +65,12 @@ ALWAYS_INLINE void emit_key(const char *key)
     buffer_commit(&output, put_key(buffer_room(&output, strlen(key) + 2), key));
 }
 
-/* Tags that have been kept as a name, each with its tab. */
-ALWAYS_INLINE void emit_tags(name_id tags)
+/* The text of a name as it is, such as tags that were kept with their tabs. */
+ALWAYS_INLINE void emit_verbatim(name_id name)
 {
-    if (tags)
-        buffer_commit(&output,
-                      put_name(buffer_room(&output, name_text(tags).len + NAME_PADDING), tags));
+    const struct text text = name_text(name);
+    if (name)
+        buffer_commit(&output, copy_padded(buffer_room(&output, text.len + COPY_PADDING), text));
 }
 
 /* Each leaves the tag out if its value is empty, NO_NAME, ABSENT or false. */
@@ -93,7 +86,7 @@ ALWAYS_INLINE void emit_name(const char *key, name_id value)
 {
     if (value) {
         emit_key(key);
-        emit_tags(value);
+        emit_verbatim(value);
     }
 }
 

@@ -35,9 +35,11 @@ void pace_scale(struct pace *pace, const interval_list *stretches, double factor
         add_step(&added, stretch->start, factor);
         add_step(&added, stretch->end, 1);
     }
-    struct pace old = *pace;
-    *pace = old.steps.len ? pace_of_both(&old, &added) : added;
-    if (old.steps.len)
+    if (pace->steps.len) {
+        const struct pace both = pace_of_both(pace, &added);
         VEC_FREE(added.steps);
-    VEC_FREE(old.steps);
+        added = both;
+    }
+    VEC_FREE(pace->steps);
+    *pace = added;
 }

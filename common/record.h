@@ -149,7 +149,8 @@ ALWAYS_INLINE const char *tag_start(struct text tags, const char *key)
 {
     const size_t len = strlen(key);
     for (const char *block = tags.at; block < text_end(tags); block += 16) {
-        for (uint32_t mask = bytes_paired(block, '\t', *key); mask; mask &= mask - 1) {
+        for (uint32_t mask = bytes_matching(block, '\t') & bytes_matching(block + 1, *key); mask;
+             mask &= mask - 1) {
             const char *tab = block + (uint32_t)__builtin_ctz(mask);
             if (tab + len + 2 > text_end(tags))
                 return NULL;

@@ -109,13 +109,15 @@ static void play_ops_until(struct player *player, size_t calls)
         play_op(player, player->next_op++);
 }
 
-static struct bound end_of_wait(const struct player *player, const struct call *call, int64_t start,
-                                int64_t own_time)
+static struct bound end_of_wait(const struct player *player, const struct call *call,
+                                const struct pace *pace, size_t hint, int64_t start)
 {
     const struct timeline *timeline = player->timeline;
     const struct replay *replay = player->replay;
     const int64_t awaited_end = timeline->ops.at[call->awaited].end,
                   length = call->end - call->start;
+    const int64_t own_from = pace_time(pace, CLAMP(awaited_end, call->start, call->end), &hint);
+    const int64_t own_time = pace_time(pace, call->end, &hint) - own_from;
     const int64_t delay = awaited_end > call->end ? call->end - awaited_end : own_time;
     struct bound end = {
         start + MAX(own_time, awaited_end > call->start ? MIN(length, IDLE_CALL) : 0), NO_INDEX};
@@ -157,16 +159,10 @@ static void play_call(struct player *player, uint32_t index)
     replay->calls.at[index] = (struct interval){start, end.time};
     if (call->waits == WAITS_COPY)
         play_ops_until(player, index + 1);
-    if (goes_on(player->plan, index)) {
+    if (goes_on(player->plan, index))
         end.time = MIN(end.time, start + IDLE_CALL);
-    } else if (call->awaited != NO_INDEX) {
-        const int64_t own_from =
-            CLAMP(player->timeline->ops.at[call->awaited].end, call->start, call->end);
-        end = end_of_wait(player, call, start,
-                          line == FOLLOWS_MAIN
-                              ? call->end - own_from
-                              : paced_end - pace_time(pace, own_from, &state->pace_hint));
-    }
+    else if (call->awaited != NO_INDEX)
+        end = end_of_wait(player, call, plan_pace(player->plan, line), state->pace_hint, start);
     if (call->launches && player->next_op < player->timeline->ops.len)
         wait_for_queue(player, call, &end);
     replay->calls.at[index].end = MIN(end.time, NUMBER_LIMIT);

@@ -78,13 +78,9 @@ int64_t quantile(time_list *times, double fraction)
     return select_rank(times, MIN(rank, times->len - 1));
 }
 
-int64_t weighted_median(time_list *times, int64_t *before)
+static int64_t weighted_median(time_list rest, int64_t total)
 {
-    int64_t total = 0, passed = 0;
-    FOR_EACH (const int64_t, time, *times)
-        total += *time;
-    time_list rest = *times;
-    while (rest.len > 1) {
+    for (int64_t passed = 0; rest.len > 1;) {
         const size_t half = rest.len / 2;
         select_rank(&rest, half);
         int64_t lower = 0;
@@ -95,11 +91,23 @@ int64_t weighted_median(time_list *times, int64_t *before)
         rest.at += is_in_lower ? 0 : half;
         rest.len = is_in_lower ? half : rest.len - half;
     }
-    const int64_t found = rest.at[0];
-    *before = 0;
-    FOR_EACH (const int64_t, time, *times)
-        *before += *time < found ? *time : 0;
-    return found;
+    return rest.at[0];
+}
+
+size_t weighted_middle(const time_list *times)
+{
+    time_list shuffled = {NEW(int64_t, times->len), times->len, times->len};
+    int64_t total = 0, passed = 0;
+    for (size_t i = 0; i < times->len; i++)
+        total += shuffled.at[i] = times->at[i];
+    const int64_t middle = weighted_median(shuffled, total);
+    VEC_FREE(shuffled);
+    for (size_t i = 0; i < times->len; i++)
+        passed += times->at[i] < middle ? times->at[i] : 0;
+    size_t place = 0;
+    while (place + 1 < times->len && (times->at[place] != middle || 2 * (passed += middle) < total))
+        place++;
+    return place;
 }
 
 int64_t median(time_list *times)

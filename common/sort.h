@@ -108,9 +108,9 @@ void sort_times(time_list *times);
 size_t times_before(const time_list *times, int64_t time);
 /* The value below which `fraction` of the list lies, or 0 for an empty one. Reorders the list. */
 int64_t quantile(time_list *times, double fraction);
-/* The least value that, with all those before it in order, makes up half of the sum. `before` gets
- * the sum of the smaller ones. The list must hold positive values, and is reordered. */
-int64_t weighted_median(time_list *times, int64_t *before);
+/* The place of the time at which, from the shortest up, half of their sum is reached. Equal times
+ * count in their order. None may be negative, and there must be one. */
+size_t weighted_middle(const time_list *times);
 /* The middle value, or halfway between the middle two. Reorders the list. */
 int64_t median(time_list *times);
 

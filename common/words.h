@@ -134,19 +134,7 @@ static inline uint32_t bytes_matching(const char *at, char wanted)
 #endif
 }
 
-/* The same for a byte that `second` follows. */
-static inline uint32_t bytes_paired(const char *at, char first, char second)
-{
-#ifdef __SSE2__
-    return (uint32_t)_mm_movemask_epi8(
-        _mm_and_si128(_mm_cmpeq_epi8(vector_at(at), _mm_set1_epi8(first)),
-                      _mm_cmpeq_epi8(vector_at(at + 1), _mm_set1_epi8(second))));
-#else
-    return bytes_matching(at, first) & bytes_matching(at + 1, second);
-#endif
-}
-
-/* As bytes_matching, for 64 bytes. */
+/* The same for 64 bytes. */
 ALWAYS_INLINE uint64_t mask_matching(const char *at, char wanted)
 {
     return (bytes_matching(at, wanted) | bytes_matching(at + 16, wanted) << 16) |

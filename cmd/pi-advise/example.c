@@ -30,19 +30,14 @@ static interval_list changed_stretches(const struct trace *trace, const struct p
 struct interval example_of(const struct trace *trace, const struct plan *plan)
 {
     interval_list found = changed_stretches(trace, plan);
-    keyed_list by_length = {0};
-    int64_t total = 0;
+    time_list lengths = {0};
     const size_t first = found.len > MOST_WEIGHED ? (found.len - MOST_WEIGHED) / 2 : 0;
-    for (size_t i = first; i < MIN(found.len, first + MOST_WEIGHED); i++) {
-        VEC_PUSH(by_length, (struct keyed){found.at[i].end - found.at[i].start, (uint32_t)i});
-        total += VEC_LAST(by_length).key;
-    }
-    sort_keyed(&by_length);
-    struct interval example = {0};
-    int64_t sum = 0;
-    for (size_t i = 0; i < by_length.len && 2 * sum < total; sum += by_length.at[i++].key)
-        example = found.at[by_length.at[i].index];
-    VEC_FREE(by_length);
+    for (size_t i = first; i < MIN(found.len, first + MOST_WEIGHED); i++)
+        VEC_PUSH(lengths, found.at[i].end - found.at[i].start);
+    const size_t typical = lengths.len ? weighted_middle(&lengths) : 0;
+    const struct interval example =
+        lengths.len && lengths.at[typical] ? found.at[first + typical] : (struct interval){0};
+    VEC_FREE(lengths);
     VEC_FREE(found);
     return example;
 }

@@ -218,19 +218,24 @@ static void blame_ending(struct walk *walk, struct interval gap)
     }
 }
 
+/* When the first kernel starts, or without any, the first operation. */
+static int64_t first_work_at(const struct gpu *gpu)
+{
+    FOR_EACH (const struct keyed, each, gpu->by_start)
+        if (gpu->trace->timeline.ops.at[each->index].kind == KIND_KERNEL)
+            return each->key;
+    return gpu->by_start.len ? gpu->by_start.at[0].key : INT64_MIN;
+}
+
 void blame_gaps(struct gpu *gpu, struct explainer *explainer)
 {
     const struct timeline *timeline = &gpu->trace->timeline;
-    struct walk walk = {gpu->trace, timeline, 0, 0, 0, {0}};
-    const struct keyed *first_kernel = gpu->by_start.at;
-    while (first_kernel <= &VEC_LAST(gpu->by_start) &&
-           timeline->ops.at[first_kernel->index].kind != KIND_KERNEL)
-        first_kernel++;
-    walk.early_until =
-        first_kernel <= &VEC_LAST(gpu->by_start) ? first_kernel->key : gpu->by_start.at[0].key;
     const struct interval whole = gpu->trace->extent.span;
-    walk.early_until =
-        MAX(walk.early_until, whole.start + scaled(whole.end - whole.start, EARLY_SHARE));
+    struct walk walk = {
+        .trace = gpu->trace,
+        .timeline = timeline,
+        .early_until =
+            MAX(first_work_at(gpu), whole.start + scaled(whole.end - whole.start, EARLY_SHARE))};
     int64_t explained = gpu->trace->extent.span.start;
     for (int32_t pass = 0; pass < 2; pass++) { /* the kernels, then whatever outlasts them */
         FOR_EACH (const struct keyed, each, gpu->by_start) {

@@ -117,13 +117,9 @@ static const struct bubble *typical_member(const struct gpu *gpu, const struct g
     time_list lengths = {0};
     FOR_EACH (const uint32_t, member, group->members)
         VEC_PUSH(lengths, length_of(&gpu->bubbles.at[*member]));
-    int64_t sum;
-    const int64_t typical = weighted_median(&lengths, &sum);
+    const uint32_t typical = group->members.at[weighted_middle(&lengths)];
     VEC_FREE(lengths);
-    const uint32_t *member = group->members.at;
-    while (length_of(&gpu->bubbles.at[*member]) != typical || 2 * (sum += typical) < group->total)
-        member++;
-    return &gpu->bubbles.at[*member];
+    return &gpu->bubbles.at[typical];
 }
 
 static struct culprit main_culprit(const struct gpu *gpu, const struct group *group)

@@ -97,7 +97,7 @@ static void write_held_lines(struct job *job)
         buffer_add_string(&output, job->places.texts.at + *place);
         emit_column(name_text(held.name));
         buffer_add(&output, (struct text){text + held.before_cycle, held.tags});
-        emit_tags(held.last_tags);
+        emit_verbatim(held.last_tags);
         output_end_line();
     }
 }

@@ -94,7 +94,7 @@ ALWAYS_INLINE const char *value_end(const char *at, uint32_t depth)
     }
     if (*at == '[' || *at == '{')
         return nest_end(at, depth);
-    const char *end = at + __builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    const char *end = digits_end(at);
     return end > at && (*end == ',' || *end == ']' || *end == '\n') ? end : json_bare_end(at);
 }
 

@@ -33,6 +33,14 @@ static inline const char *json_skip_space(const char *at)
     return at;
 }
 
+static inline const char *digits_end(const char *at)
+{
+    uint32_t others;
+    while (!(others = bytes_not_digits(at)))
+        at += 16;
+    return at + (uint32_t)__builtin_ctz(others);
+}
+
 /* These give the end of the valid value at `at`, or NULL. A string's `at` is past its opening
  * quote, and its end is the closing one. */
 const char *json_string_end(const char *at);

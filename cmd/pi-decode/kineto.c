@@ -127,18 +127,9 @@ int64_t kineto_time(const struct event *event, enum field field)
     return decimal_to_integer(text, 3, &time) ? time : ABSENT;
 }
 
-/* A copy of 32 bytes needs no look at the length, and the event's padding allows it. */
-ALWAYS_INLINE char *put_verbatim(char *to, struct text text)
-{
-    memcpy(to, text.at, 32);
-    if (text.len > 32)
-        memcpy(to + 32, text.at + 32, text.len - 32);
-    return to + text.len;
-}
-
 ALWAYS_INLINE char *put_text(char *to, const struct json_value *value)
 {
-    return value->type == JSON_PLAIN ? put_verbatim(to, value->text) : json_put_text(to, *value);
+    return value->type == JSON_PLAIN ? copy_padded(to, value->text) : json_put_text(to, *value);
 }
 
 static char *put_odd_number(char *to, struct json_value value)
@@ -156,7 +147,7 @@ ALWAYS_INLINE char *put_id(char *to, const struct event *event, enum field field
 {
     const struct json_value *value = &event->values[field];
     if (event_has(event, field) && value->type == JSON_DIGITS)
-        return put_verbatim(to, value->text);
+        return copy_padded(to, value->text);
     if (!event_text(event, field).len)
         return put_integer(to, 0);
     const size_t skipped = text_starts(value->text, "stream ") ? strlen("stream ") : 0;
@@ -197,7 +188,7 @@ static char *put_tag(char *to, const struct event *event, enum field field)
     const struct json_value *value = &event->values[field];
     memcpy(to, spec->tag, sizeof spec->tag);
     if (value->type == JSON_DIGITS && field != FIELD_INPUTS)
-        return put_verbatim(to + spec->tag_len, value->text);
+        return copy_padded(to + spec->tag_len, value->text);
     if (!value->text.len || (value->type == JSON_BARE && value->text.at[0] == 'n'))
         return to;
     /* Only a convolution's arithmetic depends on the values of its inputs. */

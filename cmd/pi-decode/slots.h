@@ -17,14 +17,6 @@ struct filled_slot {
     struct json_value value;
 };
 
-static inline const char *digits_end(const char *at)
-{
-    uint32_t others;
-    while (!(others = bytes_not_digits(at)))
-        at += 16;
-    return at + (uint32_t)__builtin_ctz(others);
-}
-
 /* Gives the end of the value at `at`; NULL unless it is valid and of the slot's sort. */
 ALWAYS_INLINE const char *slot_read(enum slot slot, const char *at, struct json_value *value,
                                     const char *(*plain_text_end)(const char *at))

@@ -56,7 +56,7 @@ static void emit_span(const struct events *events, name_id lane, enum track trac
 {
     emit_record((struct columns){track_kinds[track], events->label, shifted(events, span->start),
                                  span->end - span->start, lane, NO_TEXT, name_text(span->name)});
-    emit_tags(span->tags);
+    emit_verbatim(span->tags);
 }
 
 void write_spans(struct events *events, bool ignored)
@@ -81,7 +81,7 @@ static void write_call(struct events *events, const struct call *call)
                                  call->end - call->start, call->thread, NO_TEXT,
                                  name_text(call->name)});
     emit_integer("corr", call->corr);
-    emit_tags(call->details);
+    emit_verbatim(call->details);
     if (call->blocks) {
         emit_text("blocks", text_of(blocks[call->blocks]));
         emit_call_site(&events->places.at[call->place]);
@@ -100,7 +100,7 @@ static void write_launch_tags(const struct events *events, const struct work *wo
     emit_integer("launch_dur", call->end - call->start);
     emit_name("thread", call->thread);
     emit_flag("replay", call->role == CALL_GRAPH_LAUNCH);
-    emit_tags(events->places.at[call->place].tags);
+    emit_verbatim(events->places.at[call->place].tags);
 }
 
 static void write_work(struct events *events, bool ignored)
@@ -114,7 +114,7 @@ static void write_work(struct events *events, bool ignored)
                                      work->end - work->start, work->lane, name_text(work->cycle),
                                      name_text(work->name)});
         emit_integer("corr", work->corr);
-        emit_tags(work->tags);
+        emit_verbatim(work->tags);
         if (!ignored) {
             seq = gpu_of_lane(work->lane) == gpu ? seq + 1 : 1;
             gpu = gpu_of_lane(work->lane);

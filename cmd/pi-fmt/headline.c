@@ -81,14 +81,14 @@ static void draft_computing(const struct report *report)
 static void draft_steps(const struct report *report)
 {
     const int64_t count = count_steps(report), typical = item_integer(report->step, "median");
-    const struct warm_up warm_up = warm_up_of(report, report->step);
-    const int64_t steady = count - warm_up.count;
-    const bool is_mostly_warm_up = ratio(warm_up.time, typical) > (double)steady;
+    const struct loop_size size = size_of_loop(report, report->step);
+    const int64_t steady = count - size.warm_ups;
+    const bool is_mostly_warm_up = ratio(size.warm_up_time, typical) > (double)steady;
     const int64_t shown = is_mostly_warm_up ? steady : count;
     draft(report->page, ", %s step%s of %s", say_count(shown).text, plural(shown),
           say_time(typical).text);
     if (is_mostly_warm_up)
-        draft(report->page, " after %s of warm-up", say_count(warm_up.count).text);
+        draft(report->page, " after %s of warm-up", say_count(size.warm_ups).text);
 }
 
 /* That the input is cut comes even before the headline, whose figures it qualifies. */

@@ -15,36 +15,30 @@ int64_t own_time(const struct item *rep)
     return rep->dur - item_integer(rep, "tail");
 }
 
-static int64_t count_repetitions(const struct report *report, const struct item *segment)
+struct loop_size size_of_loop(const struct report *report, const struct item *segment)
 {
-    int64_t count = 0;
-    FOR_EACH (const struct item, rep, report->trace->items[KIND_REP])
-        count += rep->lane == report->gpu && rep->name == segment->name;
-    return count;
-}
-
-struct warm_up warm_up_of(const struct report *report, const struct item *segment)
-{
-    struct warm_up warm_up = {0};
+    struct loop_size size = {0};
     FOR_EACH (const struct item, rep, report->trace->items[KIND_REP]) {
-        if (rep->lane == report->gpu && rep->name == segment->name && item_integer(rep, "warmup")) {
-            warm_up.count++;
-            warm_up.time += own_time(rep);
+        if (rep->lane != report->gpu || rep->name != segment->name)
+            continue;
+        size.count++;
+        if (item_integer(rep, "warmup")) {
+            size.warm_ups++;
+            size.warm_up_time += own_time(rep);
         }
     }
-    return warm_up;
+    return size;
 }
 
 void draft_spread(const struct report *report, const struct item *segment)
 {
-    const int64_t count = count_repetitions(report, segment),
-                  warm = warm_up_of(report, segment).count;
+    const struct loop_size size = size_of_loop(report, segment);
     const struct words middle = say_time(item_integer(segment, "median"));
-    draft(report->page, "%s repetitions of %s: ", say_count(count).text,
+    draft(report->page, "%s repetitions of %s: ", say_count(size.count).text,
           name_string(segment->name));
-    if (warm)
-        draft(report->page, "%s of warm-up, then ", say_count(warm).text);
-    if (count - warm == 1)
+    if (size.warm_ups)
+        draft(report->page, "%s of warm-up, then ", say_count(size.warm_ups).text);
+    if (size.count - size.warm_ups == 1)
         draft(report->page, "one of %s", middle.text);
     else
         draft(report->page, "median %s, from %s to %s", middle.text,
@@ -160,7 +154,7 @@ struct split split_of(const struct report *report, const struct item *rep)
 
 static void write_loop(const struct report *report, const struct item *segment)
 {
-    if (count_repetitions(report, segment) < 2)
+    if (size_of_loop(report, segment).count < 2)
         return;
     rep_list reps = reps_of(report, segment);
     const bool has_table = reps.len <= report->detail.repetitions;

@@ -28,11 +28,11 @@ rep_list reps_of(const struct report *report, const struct item *segment);
 struct split split_of(const struct report *report, const struct item *rep);
 /* Without the time after the recording's last operation. */
 int64_t own_time(const struct item *rep);
-/* The repetitions that the segment's median and range leave out. */
-struct warm_up {
-    int64_t count, time;
+/* Of all the runs of a segment's letter. Its median and range leave the warm-ups out. */
+struct loop_size {
+    int64_t count, warm_ups, warm_up_time;
 };
-struct warm_up warm_up_of(const struct report *report, const struct item *segment);
+struct loop_size size_of_loop(const struct report *report, const struct item *segment);
 void draft_spread(const struct report *report, const struct item *segment);
 /* For one that is odd or slow. */
 void draft_difference(const struct report *report, const struct item *rep);
