@@ -170,6 +170,19 @@ END
     same "$(pick finding name,dur <out | xargs)" "startup 9000000 allocator 3000000"
 }
 
+@test "a slow first launch is start-up only if its kernel had to wait for it" {
+    cause_with_kernel_at() {
+        stream <<END | analyse | pick group name,cause | first
+api 0 2000 cpu1.1 cudaLaunchKernel corr=1
+kernel $1 5 gpu0.7 first corr=1
+api 2020 8 cpu1.1 cudaLaunchKernel corr=2
+kernel 2030 5 gpu0.7 second corr=2
+END
+    }
+    same "$(cause_with_kernel_at 2002)" "blocking startup"
+    same "$(cause_with_kernel_at 12)" "blocking op"
+}
+
 @test "a start-up that steps follow says how to see those" {
     simulate job --fault startup >trace.json
     read -r -a window < <(profileinsight --format tsv trace.json | pick note text | sed -n 's/.*for their report, add //p')

@@ -13,6 +13,7 @@
 #define LEAD_REGAINED (500 * MICROSECOND)
 #define SLOW_DISPATCH 3
 #define FIRST_CALL_FROM MILLISECOND
+#define PROMPT_START (100 * MICROSECOND)
 
 struct explainer {
     struct gpu *gpu;
@@ -28,6 +29,22 @@ struct explainer {
     int64_t lead_lost;
     name_id launch_bound, python, op;
 };
+
+/* Starting up comes before a call's work can run, so a call whose work began promptly was held up
+ * by something else. */
+static void forget_prompt_calls(struct explainer *self)
+{
+    FOR_EACH (const struct gpu_op, op, self->timeline->ops) {
+        const struct call *call = op_call(self->timeline, op);
+        if (!call || call->end - call->start < FIRST_CALL_FROM ||
+            op->start - call->start >= PROMPT_START)
+            continue;
+        const name_id used[] = {call->name, op->name};
+        for (size_t i = 0; i < COUNT_OF(used); i++)
+            if (self->first_use.at[used[i]] == op->call + 1)
+                self->first_use.at[used[i]] = 0;
+    }
+}
 
 struct explainer *explainer_start(struct gpu *gpu)
 {
@@ -47,6 +64,7 @@ struct explainer *explainer_start(struct gpu *gpu)
     }
     for (size_t i = self->timeline->calls.len; i-- > 0;)
         *VEC_REACH(self->first_use, self->timeline->calls.at[i].name) = (uint32_t)i + 1;
+    forget_prompt_calls(self);
     return self;
 }
 
