@@ -35,17 +35,12 @@ static struct amounts collective_amounts(struct text tags)
 }
 
 /* ABSENT if the grid is unknown. */
-static int64_t count_blocks(name_id grid)
+static int64_t count_blocks(struct text grid)
 {
-    static VEC(int64_t) by_grid; /* 0 until asked */
-    int64_t *known = VEC_REACH(by_grid, grid);
-    if (!*known) {
-        double blocks = grid != NO_NAME;
-        for (struct text rest = name_text(grid); rest.len;)
-            blocks *= (double)integer_or(text_split(&rest, ','), 0);
-        *known = blocks > 0 ? scaled(1, blocks) : ABSENT;
-    }
-    return *known;
+    double blocks = grid.len > 0;
+    while (grid.len)
+        blocks *= (double)integer_or(text_split(&grid, ','), 0);
+    return blocks > 0 ? scaled(1, blocks) : ABSENT;
 }
 
 struct amounts amounts_of(const struct record *record)
@@ -57,6 +52,6 @@ struct amounts amounts_of(const struct record *record)
         amounts.bytes = tag_integer(record->tags, "bytes", ABSENT);
         return amounts;
     }
-    amounts.blocks = count_blocks(name_of_part(tag_text(record->tags, "grid")));
+    amounts.blocks = count_blocks(tag_text(record->tags, "grid"));
     return amounts;
 }

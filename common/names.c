@@ -13,7 +13,6 @@ _Atomic(struct text *) name_texts = &(struct text){(const char[NAME_PADDING]){0}
 static size_t name_count = 1;
 static struct slot *slots;
 static size_t slot_count;
-struct recent_name recent_names[1 << RECENT_BITS];
 
 static uint64_t mix(uint64_t state, uint64_t word)
 {
@@ -21,7 +20,7 @@ static uint64_t mix(uint64_t state, uint64_t word)
     return state ^ state >> 32;
 }
 
-static uint32_t hash_of(struct text text)
+uint32_t text_hash(struct text text)
 {
     uint64_t lanes[4] = {text.len, 1, 2, 3}; /* independent, so that the multiplications overlap */
     if (text.len < 8) {
@@ -90,7 +89,7 @@ name_id name_of(struct text text)
         return NO_NAME;
     if (name_count * 2 >= slot_count)
         grow_table();
-    const uint32_t hash = hash_of(text);
+    const uint32_t hash = text_hash(text);
     size_t at = hash & (slot_count - 1);
     for (; slots[at].name; at = (at + 1) & (slot_count - 1))
         if (slots[at].hash == hash && text_equal(name_text(slots[at].name), text))
@@ -108,11 +107,4 @@ const char *name_string(name_id name)
 int name_compare(name_id a, name_id b)
 {
     return a == b ? 0 : text_compare_natural(name_text(a), name_text(b));
-}
-
-name_id name_made_recent(struct recent_name *recent, struct text text)
-{
-    const name_id name = name_of(text);
-    *recent = (struct recent_name){name_string(name), (uint32_t)text.len, name};
-    return name;
 }

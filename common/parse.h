@@ -29,22 +29,32 @@ ALWAYS_INLINE enum kind kind_of_line(const char *line)
                                                               : guess->kind;
 }
 
+/* Reads the number at `at`, and gives its end. NULL unless it starts with a digit, after a minus
+ * sign or none. It takes at most 15 digits, so the caller must look at what follows. */
+ALWAYS_INLINE const char *usual_number(const char *at, int64_t *number)
+{
+    size_t count = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    if (__builtin_expect(count > 0, true)) {
+        *number = (int64_t)number_before(at + count, count);
+        return at + count;
+    }
+    if (*at++ != '-' || !(count = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15)))
+        return NULL;
+    *number = -(int64_t)number_before(at + count, count);
+    return at + count;
+}
+
 /* Reads the time that starts at `at`, and gives what follows its tab. NULL unless it is 1 to 15
  * digits, after a minus sign or none. */
 ALWAYS_INLINE const char *parse_usual_time(const char *at, struct text *column, int64_t *time)
 {
-    size_t len = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
-    if (__builtin_expect(len > 0, true)) {
-        *time = (int64_t)number_before(at + len, len);
-    } else {
-        const size_t digits = (uint32_t)__builtin_ctz(bytes_not_digits(at + 1) | 1 << 15);
-        if (*at != '-')
-            return NULL;
-        len = digits + 1;
-        *time = digits ? -(int64_t)number_before(at + len, digits) : ABSENT;
+    const char *end = usual_number(at, time);
+    if (!end) {
+        *time = ABSENT;
+        end = at + (*at == '-');
     }
-    *column = (struct text){at, len};
-    return at[len] == '\t' ? at + len + 1 : NULL;
+    *column = text_between(at, end);
+    return end > at && *end == '\t' ? end + 1 : NULL;
 }
 
 /* Splits the rest of a line, from its start column on. False unless it has the times and the lane

@@ -2,20 +2,33 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
-bool can_use_avx2(void)
+static enum vectors allowed;
+
+enum vectors vectors_allowed(void)
 {
-#ifdef AVX2
-    const char *portable = getenv("PI_PORTABLE");
-    return !(portable && *portable) && __builtin_cpu_supports("avx2") &&
-           __builtin_cpu_supports("bmi2");
-#else
-    return false;
-#endif
+    return allowed;
 }
+
+#ifdef AVX2
+/* The first processors with AVX-512, which slow down to run it, lack VBMI2. */
+__attribute__((constructor)) static void choose_vectors(void)
+{
+    const char *most = getenv("PI_VECTORS");
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
+        (most && !strcmp(most, "portable")))
+        return;
+    const bool has_avx512 = __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512vl") &&
+                            __builtin_cpu_supports("avx512vbmi2");
+    allowed = has_avx512 && !(most && !strcmp(most, "avx2")) ? VECTORS_AVX512 : VECTORS_AVX2;
+}
+#endif
 
 size_t cores_allowed(void)
 {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed) : 1;
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }

@@ -8,10 +8,24 @@
 #if defined(__x86_64__) && defined(__SSE2__)
 #include <immintrin.h>
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
+#define AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi2")))
+/* The one of three functions that suits this processor. */
+#define BEST_OF(name)                                                                              \
+    (vectors_allowed() == VECTORS_AVX512 ? name##_avx512                                           \
+     : vectors_allowed() == VECTORS_AVX2 ? name##_avx2                                             \
+                                         : name##_portable)
+#else
+#define BEST_OF(name) name##_portable
 #endif
 
-/* Whether functions marked AVX2 may run. PI_PORTABLE forbids them, so that tests can compare. */
-bool can_use_avx2(void);
+enum vectors {
+    VECTORS_PORTABLE,
+    VECTORS_AVX2,
+    VECTORS_AVX512
+};
+
+/* Which functions may run. PI_VECTORS lowers it, so that tests can compare them. */
+enum vectors vectors_allowed(void);
 /* How many cores this process may use. */
 size_t cores_allowed(void);
 

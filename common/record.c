@@ -152,14 +152,6 @@ const char *record_parse(struct record *record)
     return NULL;
 }
 
-struct recent_name last_lane = {.len = UINT32_MAX};
-
-void lane_changes(const struct record *record)
-{
-    const name_id name = record_name(record, COLUMN_LANE);
-    last_lane = (struct recent_name){name_string(name), (uint32_t)name_text(name).len, name};
-}
-
 static uint32_t find_gpu(struct text lane)
 {
     return text_starts(lane, "gpu") ? name_of(text_split(&lane, '.')) : NO_NAME;
@@ -171,17 +163,12 @@ name_id gpu_of_lane(name_id lane)
     return name_recall(&memo, lane, find_gpu);
 }
 
-void extent_widen(struct extent *extent, const struct record *record)
+enum activity_sort activity_sort_of(const struct record *record)
 {
-    int64_t end = record->start + record->dur;
-    if (!kind_in(record->kind, GPU_KINDS)) {
-        if (!record_on_host(record) || tag_is_set(record->tags, "overhead") ||
-            tag_is_set(record->tags, "background"))
-            return;
-        if (tag_is_set(record->tags, "unfinished"))
-            end = record->start; /* its end is the profiler's, not its own */
-    }
-    extent->span.start = extent->known ? MIN(extent->span.start, record->start) : record->start;
-    extent->span.end = extent->known ? MAX(extent->span.end, end) : end;
-    extent->known = true;
+    if (kind_in(record->kind, GPU_KINDS))
+        return ACTIVITY_WHOLE;
+    if (!record_on_host(record) || tag_is_set(record->tags, "overhead") ||
+        tag_is_set(record->tags, "background"))
+        return ACTIVITY_NONE;
+    return tag_is_set(record->tags, "unfinished") ? ACTIVITY_START : ACTIVITY_WHOLE;
 }

@@ -97,19 +97,7 @@ struct text kind_word(enum kind kind);
 /* NO_NAME for "-". */
 ALWAYS_INLINE name_id record_name(const struct record *record, enum column column)
 {
-    return text_is(record->columns[column], "-") ? NO_NAME : name_of_part(record->columns[column]);
-}
-
-extern struct recent_name last_lane;
-void lane_changes(const struct record *record);
-
-/* The same for the lane, which is mostly that of the line before. */
-ALWAYS_INLINE name_id record_lane(const struct record *record)
-{
-    const struct text lane = record->columns[COLUMN_LANE];
-    if (lane.len != last_lane.len || !padded_equal(lane.at, last_lane.at, lane.len))
-        lane_changes(record);
-    return last_lane.name;
+    return text_is(record->columns[column], "-") ? NO_NAME : name_of(record->columns[column]);
 }
 
 struct tag {
@@ -178,24 +166,6 @@ ALWAYS_INLINE struct text tag_text(struct text tags, const char *key)
 #define tag_integer(tags, key, otherwise) integer_or(tag_text(tags, key), otherwise)
 #define tag_is_set(tags, key) (tag_text(tags, key).len > 0)
 
-/* As tag_integer, and quicker for the first of a record's remaining tags, which it takes off. */
-ALWAYS_INLINE int64_t tag_take_integer(struct text *tags, const char *key, int64_t otherwise)
-{
-    const size_t len = strlen(key);
-    const char *value = tags->at + len + 2;
-    if (tags->len > len + 2 && !memcmp(tags->at + 1, key, len) && value[-1] == '=') {
-        const bool negative = *value == '-';
-        const size_t digits = (size_t)__builtin_ctz(bytes_not_digits(value + negative) | 1 << 16);
-        const char *end = value + negative + digits;
-        if (digits && (end == text_end(*tags) || (end < text_end(*tags) && *end == '\t'))) {
-            *tags = text_between(end, text_end(*tags));
-            const int64_t size = (int64_t)number_before(end, digits);
-            return negative ? -size : size;
-        }
-    }
-    return tag_integer(*tags, key, otherwise);
-}
-
 /* Whether an event can be true, and so counts in figures. */
 ALWAYS_INLINE bool record_counts(const struct record *record)
 {
@@ -215,14 +185,25 @@ struct extent {
     struct interval span;
     bool known;
 };
-void extent_widen(struct extent *extent, const struct record *record);
 
-/* Takes any record that counts, and looks only at those that are activity. */
-static inline void extent_add(struct extent *extent, const struct record *record)
+enum activity_sort {
+    ACTIVITY_NONE,
+    ACTIVITY_START, /* its end is the profiler's, not its own */
+    ACTIVITY_WHOLE
+};
+enum activity_sort activity_sort_of(const struct record *record);
+
+/* Takes the times of a record that counts. */
+static inline void extent_add(struct extent *extent, enum activity_sort sort, int64_t start,
+                              int64_t dur)
 {
-    if (!extent->known || record->start < extent->span.start ||
-        record->start + record->dur > extent->span.end)
-        extent_widen(extent, record);
+    if (extent->known && start >= extent->span.start && start + dur <= extent->span.end)
+        return;
+    const int64_t end = sort == ACTIVITY_WHOLE ? start + dur : start;
+    if (sort != ACTIVITY_NONE)
+        *extent = (struct extent){{extent->known ? MIN(extent->span.start, start) : start,
+                                   extent->known ? MAX(extent->span.end, end) : end},
+                                  true};
 }
 
 #endif

@@ -4,15 +4,19 @@
 
 const enum kind track_kinds[TRACK_COUNT] = {KIND_RANGE, KIND_PY, KIND_OP};
 
-void host_add(struct host *host, const struct record *record)
+struct span_memo {
+    form_id form;
+    uint32_t thread;
+    enum track track;
+    name_id name, tags;
+};
+
+static struct span_memo study_span(struct host *host, const struct event_line *event)
 {
-    const name_id name = record_lane(record);
-    if (!host->threads.len || name != host->threads.at[host->last_thread].lane) {
-        if (!record_on_host(record))
-            return;
-        host->last_thread = map_claim(&host->thread_by_lane, name, host->threads.len);
-        VEC_REACH(host->threads, host->last_thread)->lane = name;
-    }
+    const struct record whole = event_record(event), *record = &whole;
+    const name_id lane = event->form->lane;
+    const uint32_t thread = map_claim(&host->thread_by_lane, lane, host->threads.len);
+    VEC_REACH(host->threads, thread)->lane = lane;
     const enum track track = record->kind == KIND_PY ? TRACK_PY
                              : record->kind == KIND_OP || tag_is_set(record->tags, "operator")
                                  ? TRACK_OP
@@ -26,9 +30,20 @@ void host_add(struct host *host, const struct record *record)
                         : NO_TEXT;
         host->has_python |= track == TRACK_PY || kept.len;
     }
-    span_list *spans = &host->threads.at[host->last_thread].tracks[track];
-    VEC_PUSH(*spans, (struct span){record->start, record->start + record->dur,
-                                   name_of_part(record->columns[COLUMN_NAME]), name_of_part(tags)});
+    return (struct span_memo){event->form->id, thread, track, name_of(record->columns[COLUMN_NAME]),
+                              name_of(tags)};
+}
+
+void host_add(struct host *host, const struct event_line *event)
+{
+    if (!event->form->is_on_host)
+        return;
+    struct span_memo *memo = FORM_MEMO(host->memos, event);
+    if (memo->form != event->form->id)
+        *memo = study_span(host, event);
+    span_list *spans = &host->threads.at[memo->thread].tracks[memo->track];
+    VEC_PUSH(*spans,
+             (struct span){event->start, event->start + event->dur, memo->name, memo->tags});
 }
 
 static bool span_precedes(const struct span *a, const struct span *b)
@@ -58,6 +73,7 @@ DEFINE_SORT(sort_threads, struct thread, lane_precedes)
 void host_sort(struct host *host)
 {
     sort_threads(host->threads.at, host->threads.len);
+    VEC_FREE(host->memos);
     map_free(&host->thread_by_lane);
     FOR_EACH (struct thread, thread, host->threads) {
         map_claim(&host->thread_by_lane, thread->lane, (size_t)(thread - host->threads.at));
@@ -85,6 +101,7 @@ void host_free(struct host *host)
         for (enum track track = 0; track < TRACK_COUNT; track++)
             VEC_FREE(thread->tracks[track]);
     VEC_FREE(host->threads);
+    VEC_FREE(host->memos);
     map_free(&host->thread_by_lane);
 }
 

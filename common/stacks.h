@@ -3,9 +3,9 @@
 #ifndef PI_STACKS_H
 #define PI_STACKS_H
 
+#include "form.h"
 #include "map.h"
 #include "marks.h"
-#include "record.h"
 
 enum track {
     TRACK_RANGE,
@@ -31,13 +31,13 @@ struct thread {
 struct host {
     VEC(struct thread) threads;
     struct map thread_by_lane;
-    uint32_t last_thread;
+    VEC(struct span_memo) memos;
     bool keeps_tags;
     bool has_python; /* frames or `stack` tags */
 };
 
-/* Takes a record of STACK_KINDS that counts. */
-void host_add(struct host *host, const struct record *record);
+/* Takes an event of STACK_KINDS that counts. */
+void host_add(struct host *host, const struct event_line *event);
 void host_sort(struct host *host);
 /* NULL if the thread has no spans. After host_sort the threads are in the order of their lanes. */
 const struct thread *host_thread(const struct host *host, name_id lane);

@@ -211,7 +211,7 @@ static void pass_unwanted(struct stream *stream)
     stream->line_number += next - newlines->next;
     newlines->next = next;
     stream->input.at = at;
-    stream_pass(stream, &(struct record){.line = text_between(start, at - 1)});
+    stream_pass_line(stream, text_between(start, at - 1));
 }
 
 static void expect_more_like(struct stream *stream, const struct record *record)
@@ -220,7 +220,7 @@ static void expect_more_like(struct stream *stream, const struct record *record)
         return;
     const struct text head = text_between(record->line.at, record->columns[COLUMN_START].at);
     stream->usual[line_sort(head.at)] = (struct usual_line){
-        name_text(name_of_part(head)), kind_word(record->kind).len, record->kind, record->trace};
+        name_text(name_of(head)), kind_word(record->kind).len, record->kind, record->trace};
 }
 
 /* Takes the next line if it has the kind and trace of one that was wanted before, as most do. */
@@ -249,6 +249,34 @@ ALWAYS_INLINE bool next_is_usual(struct stream *stream, struct record *record)
     return true;
 }
 
+static bool next_is_run(struct stream *stream, struct record *record)
+{
+    struct newlines *newlines = &stream->newlines;
+    if ((newlines->next == newlines->count && !newlines_find(newlines, stream->input.end)) ||
+        !kind_in(kind_of_line(stream->input.at), stream->in_runs))
+        return false;
+    const struct event_run run = stream->run = forms_guess(
+        &stream->forms, stream->input.at, newlines, stream->last_trace, stream->last_label.len);
+    if (!run.len)
+        return false;
+    record->line = text_between(stream->input.at, text_end(run.at[run.len - 1].line));
+    record->kind = run.at->form->kind;
+    record->trace = stream->last_trace;
+    newlines->next += run.len;
+    stream->line_number += run.len;
+    stream->input.at = text_end(record->line) + 1;
+    return true;
+}
+
+static void make_run(struct stream *stream, const struct record *record)
+{
+    stream->run = forms_learn(&stream->forms, record);
+    if (stream->needs_seq && kind_in(record->kind, GPU_KINDS) &&
+        !stream->run.at->form->is_ignored && stream->run.at->serials.seq == ABSENT)
+        stream_refuse(stream,
+                      "GPU work without a seq tag is not in launch order; put pi-events first");
+}
+
 /* It follows `begin`, so that later programs know early what is coming. */
 static void write_stage(struct stream *stream, name_id label)
 {
@@ -262,7 +290,7 @@ static bool next_in_file(struct stream *stream, struct record *record)
 {
     for (;;) {
         pass_unwanted(stream);
-        if (next_is_usual(stream, record))
+        if (next_is_usual(stream, record) || next_is_run(stream, record))
             return true;
         if (!read_line(stream, &record->line))
             return false;
@@ -278,7 +306,10 @@ static bool next_in_file(struct stream *stream, struct record *record)
             if (kind_in(record->kind, ALWAYS_READ) && !keep_books(stream, record))
                 continue;
             if (kind_in(record->kind, stream->wanted)) {
-                expect_more_like(stream, record);
+                if (kind_in(record->kind, stream->in_runs))
+                    make_run(stream, record);
+                else
+                    expect_more_like(stream, record);
                 return true;
             }
         }
@@ -324,6 +355,7 @@ __attribute__((noinline)) static bool next_of_any_sort(struct stream *stream, st
 
 bool stream_next(struct stream *stream, struct record *record)
 {
+    stream->run.len = 0;
     return next_is_usual(stream, record) || next_of_any_sort(stream, record);
 }
 

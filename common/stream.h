@@ -4,6 +4,7 @@
 #ifndef PI_STREAM_H
 #define PI_STREAM_H
 
+#include "forms.h"
 #include "input.h"
 #include "map.h"
 #include "newlines.h"
@@ -32,13 +33,16 @@ struct stream {
     /* Set by the program. */
     path_list files;
     kind_set wanted;   /* the kinds that stream_next returns; the program passes them or not */
+    kind_set in_runs;  /* those of them, all events, that it returns as runs */
     kind_set replaced; /* the kinds of its own results */
     bool is_sink;      /* it writes no stream, so nothing passes */
+    bool needs_seq;    /* GPU work in runs must have been through pi-events */
     bool composes;     /* its earlier notes and metas are not removed for it */
 
     VEC(struct trace_state) traces;
     index_list in_order; /* the traces' numbers by label, once stream_next has returned false */
     enum status status;
+    struct event_run run; /* that the last record stands for, if it has any lines */
 
     struct input input;
     bool is_open;
@@ -50,21 +54,28 @@ struct stream {
     uint32_t last_trace;
     struct text last_label;
     struct usual_line usual[LINE_SORTS];
+    struct forms forms;
 };
 
 /* False at the end of the last file. A record is valid until the next call. A line that is not a
- * record ends the program. */
+ * record ends the program. For a run, the record has only its trace, its first kind, and its lines
+ * as one. */
 bool stream_next(struct stream *stream, struct record *record);
 void stream_pass_apart(struct stream *stream, struct text line);
 
-/* Writes the current record unchanged. Neighbouring lines go out together, straight from the input
+/* Writes a current line unchanged. Neighbouring lines go out together, straight from the input
  * window. */
+static inline void stream_pass_line(struct stream *stream, struct text line)
+{
+    if (text_end(stream->passing) == line.at && *text_end(line) == '\n')
+        stream->passing.len += line.len + 1;
+    else
+        stream_pass_apart(stream, line);
+}
+
 static inline void stream_pass(struct stream *stream, const struct record *record)
 {
-    if (text_end(stream->passing) == record->line.at && *text_end(record->line) == '\n')
-        stream->passing.len += record->line.len + 1;
-    else
-        stream_pass_apart(stream, record->line);
+    stream_pass_line(stream, record->line);
 }
 
 /* Ends the program with a message about the current line. */

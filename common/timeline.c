@@ -2,33 +2,76 @@
  * being in the stream. Where the line is there, the two become one call. */
 #include "timeline.h"
 
-#include "launch.h"
+struct timeline_memo {
+    form_id form;
+    name_id name;
+    name_id thread; /* that launched an operation */
+    uint32_t about,
+        notable_about;   /* the second is for a notable kernel, or NO_INDEX until one comes */
+    uint8_t role, waits; /* of a call, as in struct call */
+    bool lost;
+};
 
-static uint32_t about_for(struct timeline *timeline, const struct record *record, name_id place)
+/* `tags` are those that say where the host was. */
+static uint32_t about_for(struct timeline *timeline, struct about about, struct text tags)
 {
-    struct about about = {.amounts = NO_AMOUNTS};
-    uint64_t key = place;
-    if (kind_in(record->kind, GPU_KINDS) &&
-        (record->kind != KIND_KERNEL || record->dur >= NOTABLE_KERNEL)) {
-        const bool is_copy = record->kind == KIND_COPY;
-        const struct text direction = is_copy ? tag_text(record->tags, "direction") : NO_TEXT;
-        about.amounts = amounts_of(record);
-        about.is_pageable = is_copy && text_has(record->columns[COLUMN_NAME], "Pageable");
-        about.is_upload = text_is(direction, "HtoD");
-        about.is_readback = text_is(direction, "DtoH");
-        key = amounts_key(map_fold(map_pair(place, name_of_part(direction)), about.is_pageable),
-                          about.amounts);
-    }
+    about.site = tag_name(tags, "site");
+    about.source = tag_name(tags, "source");
+    about.is_backward = text_is(tag_text(tags, "phase"), "backward");
+    about.is_replayed = tag_is_set(tags, "replay");
+    const uint32_t flags =
+        (uint32_t)(about.is_backward | about.is_replayed << 1 | about.is_pageable << 2 |
+                   about.is_upload << 3 | about.is_readback << 4);
+    const uint64_t key =
+        amounts_key(map_fold(map_pair(about.site, about.source), flags), about.amounts);
     const uint32_t index = map_claim(&timeline->about_by_tags, key, timeline->abouts.len);
-    if (index == timeline->abouts.len) {
-        const struct text tags = name_text(place);
-        about.site = tag_name(tags, "site");
-        about.source = tag_name(tags, "source");
-        about.is_backward = text_is(tag_text(tags, "phase"), "backward");
-        about.is_replayed = tag_is_set(tags, "replay");
+    if (index == timeline->abouts.len)
         VEC_PUSH(timeline->abouts, about);
-    }
     return index;
+}
+
+static uint32_t about_op(struct timeline *timeline, const struct record *record, bool with_amounts)
+{
+    const bool is_copy = record->kind == KIND_COPY;
+    const struct text direction = is_copy ? tag_text(record->tags, "direction") : NO_TEXT;
+    const struct about about = {.amounts = with_amounts ? amounts_of(record) : NO_AMOUNTS,
+                                .is_pageable =
+                                    is_copy && text_has(record->columns[COLUMN_NAME], "Pageable"),
+                                .is_upload = text_is(direction, "HtoD"),
+                                .is_readback = text_is(direction, "DtoH")};
+    return about_for(timeline, about, tag_is_set(record->tags, "thread") ? record->tags : NO_TEXT);
+}
+
+static struct timeline_memo study_op(struct timeline *timeline, const struct record *record)
+{
+    return (struct timeline_memo){.name = name_of(record->columns[COLUMN_NAME]),
+                                  .thread = tag_name(record->tags, "thread"),
+                                  .about = about_op(timeline, record, record->kind != KIND_KERNEL),
+                                  .notable_about = NO_INDEX};
+}
+
+static struct timeline_memo study_call(struct timeline *timeline, const struct record *record)
+{
+    const name_id name = record_name(record, COLUMN_NAME);
+    const enum call_role role = call_role_of(name);
+    const struct text blocks =
+        role == CALL_LAUNCH || role == CALL_OTHER ? NO_TEXT : tag_text(record->tags, "blocks");
+    const enum host_wait waits = !blocks.len                 ? WAITS_NOT
+                                 : text_is(blocks, "copy")   ? WAITS_COPY
+                                 : text_is(blocks, "device") ? WAITS_DEVICE
+                                                             : WAITS_STREAM;
+    const struct timeline_memo memo = {
+
+        .name = name,
+        .about = about_for(timeline, (struct about){.amounts = NO_AMOUNTS},
+                           blocks.len ? record->tags : NO_TEXT),
+        .role = (uint8_t)role,
+        .waits = (uint8_t)waits,
+        .lost = role_is_launch(role) && tag_is_set(record->tags, "lost")};
+    timeline->has_call_records = true;
+    timeline->has_wait_calls |= role == CALL_WAIT_EVENT;
+    timeline->has_lost_calls |= memo.lost;
+    return memo;
 }
 
 static bool same_call(const struct call *a, const struct call *b)
@@ -37,75 +80,66 @@ static bool same_call(const struct call *a, const struct call *b)
            (a->launches || b->launches);
 }
 
-static void add_op(struct timeline *timeline, const struct stream *stream,
-                   const struct record *record)
+static void add_op(struct timeline *timeline, const struct event_line *event,
+                   struct timeline_memo *memo)
 {
-    const struct launch launch = launch_of(stream, record);
-    struct text tags = record->tags;
-    struct gpu_op op = {.start = record->start,
-                        .end = record->start + record->dur,
-                        .corr = tag_take_integer(&tags, "corr", ABSENT),
-                        .name = name_of_part(record->columns[COLUMN_NAME]),
-                        .lane = record_lane(record),
-                        .about = about_for(timeline, record, launch.place),
-                        .seq = (uint32_t)launch.seq,
-                        .call = NO_INDEX,
-                        .after = NO_INDEX,
-                        .waits_for = NO_INDEX,
-                        .kind = (uint8_t)record->kind};
-    if (launch.start != ABSENT) {
-        const bool is_replayed = timeline->abouts.at[op.about].is_replayed;
-        const struct call call = {.start = launch.start,
-                                  .end = launch.start + MAX(launch.dur, 0),
-                                  .corr = op.corr,
-                                  .thread = launch.thread,
-                                  .about = op.about,
+    const bool is_notable = event->form->kind == KIND_KERNEL && event->dur >= NOTABLE_KERNEL;
+    if (is_notable && memo->notable_about == NO_INDEX) {
+        const struct record record = event_record(event);
+        memo->notable_about = about_op(timeline, &record, true);
+    }
+    const union serials *serials = &event->serials;
+    const uint32_t about = is_notable ? memo->notable_about : memo->about;
+    if (serials->launch != ABSENT) {
+        const struct call call = {.start = serials->launch,
+                                  .end = serials->launch + MAX(serials->launch_dur, 0),
+                                  .corr = serials->corr,
+                                  .thread = memo->thread,
+                                  .about = about,
                                   .awaited = (uint32_t)timeline->calls.len,
-                                  .role = is_replayed ? CALL_GRAPH_LAUNCH : CALL_LAUNCH,
+                                  .role = timeline->abouts.at[about].is_replayed ? CALL_GRAPH_LAUNCH
+                                                                                 : CALL_LAUNCH,
                                   .launches = true};
         if (!timeline->calls.len || !same_call(&VEC_LAST(timeline->calls), &call) ||
             !VEC_LAST(timeline->calls).launches)
             VEC_PUSH(timeline->calls, call);
-        op.call = (uint32_t)timeline->calls.len - 1;
     }
-    VEC_PUSH(timeline->ops, op);
+    VEC_PUSH(timeline->ops,
+             (struct gpu_op){.start = event->start,
+                             .end = event->start + event->dur,
+                             .corr = serials->corr,
+                             .name = memo->name,
+                             .lane = event->form->lane,
+                             .about = about,
+                             .seq = (uint32_t)serials->seq,
+                             .call = serials->launch == ABSENT ? NO_INDEX
+                                                               : (uint32_t)timeline->calls.len - 1,
+                             .after = NO_INDEX,
+                             .waits_for = NO_INDEX,
+                             .kind = (uint8_t)event->form->kind});
 }
 
-static void add_call(struct timeline *timeline, const struct record *record)
+static void add_call(struct timeline *timeline, const struct event_line *event,
+                     const struct timeline_memo *memo)
 {
-    const name_id name = record_name(record, COLUMN_NAME);
-    const enum call_role role = call_role_of(name);
-    const struct text blocks =
-        role == CALL_LAUNCH || role == CALL_OTHER ? NO_TEXT : tag_text(record->tags, "blocks");
-    const bool lost = role_is_launch(role) && tag_is_set(record->tags, "lost");
-    if (!blocks.len && !lost && record->dur < NOTABLE_CALL && role != CALL_WAIT_EVENT)
+    if (event->dur < NOTABLE_CALL && !memo->waits && !memo->lost && memo->role != CALL_WAIT_EVENT)
         return;
-    timeline->has_wait_calls |= role == CALL_WAIT_EVENT;
-    timeline->has_lost_calls |= lost;
-    const enum host_wait waits = !blocks.len                 ? WAITS_NOT
-                                 : text_is(blocks, "copy")   ? WAITS_COPY
-                                 : text_is(blocks, "device") ? WAITS_DEVICE
-                                                             : WAITS_STREAM;
-    const char *site = blocks.len ? text_end(blocks) : text_end(record->tags);
-    VEC_PUSH(
-        timeline->calls,
-        (struct call){.start = record->start,
-                      .end = record->start + record->dur,
-                      .corr = tag_integer(record->tags, "corr", ABSENT),
-                      .name = name,
-                      .thread = record_lane(record),
-                      .about = about_for(timeline, record,
-                                         name_of_part(text_between(site, text_end(record->tags)))),
-                      .awaited = (uint32_t)timeline->calls.len,
-                      .role = (uint8_t)role,
-                      .waits = (uint8_t)waits,
-                      .lost = lost});
+    VEC_PUSH(timeline->calls, (struct call){.start = event->start,
+                                            .end = event->start + event->dur,
+                                            .corr = event->serials.corr,
+                                            .name = memo->name,
+                                            .thread = event->form->lane,
+                                            .about = memo->about,
+                                            .awaited = (uint32_t)timeline->calls.len,
+                                            .role = memo->role,
+                                            .waits = memo->waits,
+                                            .lost = memo->lost});
 }
 
-static void add_wait(struct timeline *timeline, const struct record *record)
+static void add_wait(struct timeline *timeline, const struct event_line *event)
 {
-    struct wait_record wait = {tag_integer(record->tags, "corr", ABSENT),
-                               tag_integer(record->tags, "on_corr", -1),
+    const struct record whole = event_record(event), *record = &whole;
+    struct wait_record wait = {event->serials.corr, tag_integer(record->tags, "on_corr", -1),
                                name_of(record->columns[COLUMN_LANE]), NO_NAME};
     const struct text on_stream = tag_text(record->tags, "on_stream");
     if (on_stream.len && !text_is(on_stream, "-1")) {
@@ -129,18 +163,25 @@ static void reopen(struct timeline *timeline)
     timeline->is_finished = false;
 }
 
-void timeline_add(struct timeline *timeline, const struct stream *stream,
-                  const struct record *record)
+void timeline_add(struct timeline *timeline, const struct event_line *event)
 {
+    const enum kind kind = event->form->kind;
     if (timeline->is_finished)
         reopen(timeline);
-    timeline->has_call_records |= record->kind == KIND_API;
-    if (record->kind == KIND_API)
-        add_call(timeline, record);
-    else if (record->kind == KIND_WAIT)
-        add_wait(timeline, record);
+    if (kind == KIND_WAIT) {
+        add_wait(timeline, event);
+        return;
+    }
+    struct timeline_memo *memo = FORM_MEMO(timeline->memos, event);
+    if (memo->form != event->form->id) {
+        const struct record record = event_record(event);
+        *memo = (kind == KIND_API ? study_call : study_op)(timeline, &record);
+        memo->form = event->form->id;
+    }
+    if (kind == KIND_API)
+        add_call(timeline, event, memo);
     else
-        add_op(timeline, stream, record);
+        add_op(timeline, event, memo);
 }
 
 static bool call_precedes(const struct call *a, const struct call *b)
@@ -232,5 +273,6 @@ void timeline_free(struct timeline *timeline)
     VEC_FREE(timeline->waits);
     VEC_FREE(timeline->gpus);
     VEC_FREE(timeline->by_end);
+    VEC_FREE(timeline->memos);
     map_free(&timeline->about_by_tags);
 }

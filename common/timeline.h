@@ -65,6 +65,7 @@ struct timeline {
     VEC(struct wait_record) waits;
     VEC(name_id) gpus; /* sorted */
     struct map about_by_tags;
+    VEC(struct timeline_memo) memos;
     bool has_call_records, has_wait_calls, has_lost_calls;
     bool is_finished;
 
@@ -74,9 +75,9 @@ struct timeline {
     int64_t device_gap;   /* the ordinary time between two queued operations */
 };
 
-/* Takes a record of TIMELINE_KINDS that counts. A finished timeline must then be finished again. */
-void timeline_add(struct timeline *timeline, const struct stream *stream,
-                  const struct record *record);
+/* Takes an event of TIMELINE_KINDS that counts, from a stream that needs_seq. A finished timeline
+ * must then be finished again. */
+void timeline_add(struct timeline *timeline, const struct event_line *event);
 void timeline_finish(struct timeline *timeline);
 void timeline_free(struct timeline *timeline);
 

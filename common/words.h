@@ -90,13 +90,15 @@ static inline uint32_t bytes_not_digits(const char *at)
 #endif
 }
 
+/* From place `count` on, a mask that keeps the values of the last `count` of 16 digits. */
+static const char last_digits[32] = {[16] = 15, 15, 15, 15, 15, 15, 15, 15,
+                                     15,        15, 15, 15, 15, 15, 15, 15};
+
 /* The number that the `count` digits before `end` spell, up to 16. It reads all 16 bytes. */
 ALWAYS_INLINE uint64_t number_before(const char *end, size_t count)
 {
-    static const char low_halves[32] = {[16] = 15, 15, 15, 15, 15, 15, 15, 15,
-                                        15,        15, 15, 15, 15, 15, 15, 15};
 #ifdef __SSE2__
-    const __m128i digits = _mm_and_si128(vector_at(end - 16), vector_at(low_halves + count));
+    const __m128i digits = _mm_and_si128(vector_at(end - 16), vector_at(last_digits + count));
     const __m128i twos = _mm_srli_epi16(_mm_mullo_epi16(digits, _mm_set1_epi16(10 << 8 | 1)), 8);
     const __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(1 << 16 | 100));
     const __m128i eights =
@@ -105,8 +107,8 @@ ALWAYS_INLINE uint64_t number_before(const char *end, size_t count)
     memcpy(&both, &eights, sizeof both);
     return (both & UINT32_MAX) * 100000000 + (both >> 32);
 #else
-    return word_to_number(word_at(end - 16) & word_at(low_halves + count), 8) * 100000000 +
-           word_to_number(word_at(end - 8) & word_at(low_halves + count + 8), 8);
+    return word_to_number(word_at(end - 16) & word_at(last_digits + count), 8) * 100000000 +
+           word_to_number(word_at(end - 8) & word_at(last_digits + count + 8), 8);
 #endif
 }
 

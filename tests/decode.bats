@@ -88,8 +88,8 @@ events_of() {
     events_of --threads 1 trace.json >expected
     has "$(cat expected)" 'raw"quote'
     PI_DECODE=jsmn events_of trace.json | cmp - expected
-    PI_PORTABLE=1 events_of trace.json | cmp - expected
-    PI_DECODE=jsmn PI_PORTABLE=1 events_of trace.json | cmp - expected
+    PI_VECTORS=portable events_of trace.json | cmp - expected
+    PI_DECODE=jsmn PI_VECTORS=portable events_of trace.json | cmp - expected
     for threads in 2 3 8; do
         events_of --threads $threads trace.json | cmp - expected
     done

@@ -40,7 +40,7 @@ restless_events() {
     PI_DECODE=jsmn pi-decode trace.json >expected
     same "$(grep -c -E '^(kernel|op|range)' expected)" 30000
     pi-decode trace.json | cmp - expected
-    PI_PORTABLE=1 pi-decode trace.json | cmp - expected
+    PI_VECTORS=portable pi-decode trace.json | cmp - expected
 }
 
 @test "a stencil notices damage where a digit should be" {
@@ -78,7 +78,7 @@ restless_events() {
     profileinsight --format tsv "$JOB.json" >expected
     has "$(pick finding name <expected)" dataloader
     core=$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')
-    PI_PORTABLE=1 taskset -c "$core" profileinsight --format tsv "$JOB.json" | cmp - expected
+    PI_VECTORS=portable taskset -c "$core" profileinsight --format tsv "$JOB.json" | cmp - expected
 }
 
 @test "events that follow the window's record count in the advice" {

@@ -81,7 +81,7 @@ tells() {
 @test "jsmn alone, portable code and threads decode to the same bytes" {
     for file in "$TRACES"/kineto/*.json.gz; do
         name=$(basename "$file" .json.gz)
-        PI_DECODE=jsmn PI_PORTABLE=1 PI_INFLATE=zlib pi-decode "$file" | cmp - "$name.decoded"
+        PI_DECODE=jsmn PI_VECTORS=portable PI_INFLATE=zlib pi-decode "$file" | cmp - "$name.decoded"
         gzip -dc "$file" >"$name.json"
         pi-decode --threads 3 "$name.json" | sed 1d | cmp - <(sed 1d "$name.decoded")
         rm "$name.json"

@@ -85,7 +85,8 @@ struct rule {
 };
 
 /* trace.c */
-void trace_take(struct trace *trace, const struct stream *stream, const struct record *record);
+void trace_take_events(struct trace *trace, struct event_run run);
+void trace_take(struct trace *trace, const struct record *record);
 void trace_settle(struct trace *trace);
 
 /* rules.c */

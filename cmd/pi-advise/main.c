@@ -99,16 +99,20 @@ int main(int argc, char **argv)
     static struct stream stream = {.wanted = TIMELINE_KINDS | REPS_KINDS | JOB_KINDS | ONLY(META) |
                                              ONLY(NOTE) | ONLY(BUBBLE) | ONLY(GROUP) |
                                              ONLY(ACTIVITY) | ONLY(FINDING),
+                                   .in_runs = TIMELINE_KINDS,
+                                   .needs_seq = true,
                                    .composes = true};
     stream.files = options.files;
     for (struct record record; stream_next(&stream, &record);) {
         struct trace *trace = VEC_REACH(traces, record.trace);
-        if (!is_input(trace, &record))
+        if (stream.run.len)
+            trace_take_events(trace, stream.run);
+        else if (!is_input(trace, &record))
             continue;
-        if (kind_in(record.kind, JOB_KINDS))
+        else if (kind_in(record.kind, JOB_KINDS))
             jobs_add(&jobs, &record);
         else
-            trace_take(trace, &stream, &record);
+            trace_take(trace, &record);
         stream_pass(&stream, &record);
     }
     VEC_EXTEND(traces, stream.traces.len);

@@ -72,16 +72,19 @@ static void take_result(struct trace *trace, const struct record *record)
                                        name_of(record->columns[COLUMN_LANE])});
 }
 
-void trace_take(struct trace *trace, const struct stream *stream, const struct record *record)
+void trace_take_events(struct trace *trace, struct event_run run)
 {
-    if (kind_in(record->kind, TIMELINE_KINDS)) {
-        if (record_counts(record))
-            timeline_add(&trace->timeline, stream, record);
-    } else if (kind_in(record->kind, REPS_KINDS)) {
+    FOR_EACH (const struct event_line, event, run)
+        if (event_counts(event))
+            timeline_add(&trace->timeline, event);
+}
+
+void trace_take(struct trace *trace, const struct record *record)
+{
+    if (kind_in(record->kind, REPS_KINDS))
         reps_add(&trace->reps, record);
-    } else {
+    else
         (record->kind == KIND_META ? take_meta : take_result)(trace, record);
-    }
 }
 
 static bool group_is_larger(const struct blame *a, const struct blame *b)

@@ -58,25 +58,37 @@ static path_list read_options(char **argv, struct settings *settings)
     return options.files;
 }
 
-static void take(struct trace *trace, const struct stream *stream, const struct record *record)
+static void take_event(struct trace *trace, const struct event_line *event)
 {
-    trace->is_thinned |=
-        record->kind == KIND_NOTE && text_is(record->columns[COLUMN_NAME], "calls-missing");
-    if (!record_counts(record) || record->kind == KIND_NOTE)
+    const struct form *form = event->form;
+    if (!event_counts(event))
         return;
-    const struct interval time = {record->start, record->start + record->dur};
-    extent_add(&trace->extent, record);
-    if (kind_in(record->kind, TIMELINE_KINDS))
-        timeline_add(&trace->timeline, stream, record);
-    else if (record->kind == KIND_RANGE && tag_is_set(record->tags, "overhead"))
-        VEC_PUSH(trace->overheads, (struct span){time.start, time.end,
-                                                 name_of(record->columns[COLUMN_NAME]), NO_NAME});
-    else if (kind_in(record->kind, STACK_KINDS))
-        host_add(&trace->host, record);
-    else if (kind_in(record->kind, REPS_KINDS))
+    extent_add_event(&trace->extent, event);
+    if (kind_in(form->kind, TIMELINE_KINDS)) {
+        timeline_add(&trace->timeline, event);
+        return;
+    }
+    if (form->kind == KIND_RANGE && form->activity == ACTIVITY_NONE) {
+        const struct record record = event_record(event);
+        if (tag_is_set(record.tags, "overhead")) {
+            VEC_PUSH(trace->overheads,
+                     (struct span){event->start, event->start + event->dur,
+                                   name_of(record.columns[COLUMN_NAME]), NO_NAME});
+            return;
+        }
+    }
+    host_add(&trace->host, event);
+}
+
+static void take(struct trace *trace, const struct record *record)
+{
+    const struct text name = record->columns[COLUMN_NAME];
+    if (kind_in(record->kind, REPS_KINDS))
         reps_add(&trace->reps, record);
-    else if (text_is(record->columns[COLUMN_NAME], "unrecorded"))
-        VEC_PUSH(trace->unrecorded, time);
+    else if (record->kind == KIND_NOTE)
+        trace->is_thinned |= text_is(name, "calls-missing");
+    else if (text_is(name, "unrecorded") && record_counts(record))
+        VEC_PUSH(trace->unrecorded, (struct interval){record->start, record->start + record->dur});
 }
 
 static void write_window(const struct trace *trace)
@@ -138,11 +150,17 @@ int main(int argc, char **argv)
                                        ABSENT};
     static struct stream stream = {.wanted = TIMELINE_KINDS | STACK_KINDS | REPS_KINDS |
                                              ONLY(META) | ONLY(NOTE),
-                                   .replaced = BUBBLES_RESULTS};
+                                   .in_runs = TIMELINE_KINDS | STACK_KINDS,
+                                   .replaced = BUBBLES_RESULTS,
+                                   .needs_seq = true};
     static VEC(struct trace) traces;
     stream.files = read_options(argv, &settings);
     for (struct record record; stream_next(&stream, &record);) {
-        take(VEC_REACH(traces, record.trace), &stream, &record);
+        struct trace *trace = VEC_REACH(traces, record.trace);
+        FOR_EACH (const struct event_line, event, stream.run)
+            take_event(trace, event);
+        if (!stream.run.len)
+            take(trace, &record);
         stream_pass(&stream, &record);
     }
     VEC_EXTEND(traces, stream.traces.len);

@@ -4,6 +4,7 @@
 
 #include "amounts.h"
 #include "devices.h"
+#include "form.h"
 #include "map.h"
 #include "power.h"
 #include "sort.h"
@@ -68,11 +69,16 @@ struct trace {
     VEC(struct work) work;
     VEC(struct work_sort) sorts;
     struct map sort_by_key;
+    VEC(struct sort_memo {
+        form_id form;
+        uint32_t sort;
+    }) memos;
     span_list spans[BY_COUNT];
     VEC(struct reading) readings;
     VEC(struct series) series;
     peak_list rep_peaks;
     struct map peak_by_cycle;
+    uint32_t last_peak; /* which the next operation mostly belongs to as well */
 };
 
 /* table.c */
@@ -105,8 +111,8 @@ void write_gpu_tables(const struct trace *trace, enum grouping grouping);
 /* host.c */
 void write_host_table(struct trace *trace, enum grouping grouping);
 /* peaks.c */
-void notice_reading(struct trace *trace, const struct record *record);
-void notice_launch(struct trace *trace, const struct record *record, name_id gpu, int64_t launch);
+void notice_reading(struct trace *trace, const struct event_line *event);
+void notice_launch(struct trace *trace, const struct event_line *event, name_id gpu);
 void write_peaks(struct trace *trace);
 
 #endif

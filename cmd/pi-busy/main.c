@@ -2,8 +2,8 @@
 #include "busy.h"
 #include "emit.h"
 #include "flops.h"
-#include "launch.h"
 #include "marks.h"
+#include "stream.h"
 
 enum {
     OPTION_BY,
@@ -55,18 +55,29 @@ static void choose(struct job *job, const char *list)
     } while (rest.len);
 }
 
-static void take_work(struct trace *trace, const struct record *record, struct launch launch)
+static uint32_t find_sort(struct trace *trace, const struct event_line *event)
 {
-    const struct work_sort sort = {amounts_of(record), name_of_part(record->columns[COLUMN_NAME]),
-                                   gpu_of_lane(record_lane(record)), launch.thread, record->kind};
+    const struct record whole = event_record(event), *record = &whole;
+    const struct work_sort sort = {amounts_of(record), name_of(record->columns[COLUMN_NAME]),
+                                   gpu_of_lane(event->form->lane), tag_name(record->tags, "thread"),
+                                   record->kind};
     const uint64_t key = map_fold(amounts_key(map_pair(sort.name, sort.gpu), sort.amounts),
                                   map_pair(sort.thread, sort.kind));
     const uint32_t index = map_claim(&trace->sort_by_key, key, trace->sorts.len);
     if (index == trace->sorts.len)
         VEC_PUSH(trace->sorts, sort);
-    notice_launch(trace, record, sort.gpu, launch.start);
-    VEC_PUSH(trace->work,
-             (struct work){record->start, record->dur, launch.start, launch.dur, index});
+    return index;
+}
+
+static void take_work(struct trace *trace, const struct event_line *event)
+{
+    struct sort_memo *memo = FORM_MEMO(trace->memos, event);
+    if (memo->form != event->form->id)
+        *memo = (struct sort_memo){event->form->id, find_sort(trace, event)};
+    const int64_t launch_dur = event->serials.launch_dur;
+    notice_launch(trace, event, trace->sorts.at[memo->sort].gpu);
+    VEC_PUSH(trace->work, (struct work){event->start, event->dur, event->serials.launch,
+                                        launch_dur == ABSENT ? 0 : launch_dur, memo->sort});
 }
 
 static name_id span_name(const struct job *job, const struct record *record, enum grouping grouping)
@@ -107,36 +118,43 @@ static void take_span(const struct job *job, struct trace *trace, const struct r
         if (name)
             VEC_PUSH(trace->spans[grouping],
                      (struct span){record->start, record->start + record->dur, name,
-                                   record_lane(record), grouping == BY_OP ? flops_of(record) : 0});
+                                   record_name(record, COLUMN_LANE),
+                                   grouping == BY_OP ? flops_of(record) : 0});
     }
 }
 
-static void take(struct job *job, const struct record *record)
+static void notice_work(struct job *job, uint32_t trace)
 {
-    struct trace *trace = VEC_REACH(job->traces, record->trace);
-    if (record->kind == KIND_META)
-        devices_add(&trace->devices, record);
-    if (record->kind == KIND_COUNTER)
-        notice_reading(trace, record);
+    job->traces.at[trace].has_work = true;
+    job->stream.traces.at[trace].unwanted = job->any_chosen ? 0 : HOST_KINDS;
+}
+
+static void take_event(struct job *job, struct trace *trace, const struct event_line *event)
+{
+    if (event->form->kind == KIND_COUNTER) {
+        notice_reading(trace, event);
+        notice_sample(&trace->power, event);
+    } else if (event_counts(event)) {
+        if (!trace->has_work)
+            notice_work(job, event->form->trace);
+        take_work(trace, event);
+    }
+}
+
+static void take(struct job *job, struct trace *trace, const struct record *record)
+{
+    const struct text name = record->columns[COLUMN_NAME];
+    if (record_on_host(record) && record_counts(record))
+        take_span(job, trace, record);
     if (kind_in(record->kind, POWER_KINDS))
         notice_power(&trace->power, record);
-    if (!trace->has_work &&
-        (kind_in(record->kind, GPU_KINDS)
-             ? record_counts(record)
-             : record->kind == KIND_META && text_is(record->columns[COLUMN_NAME], "work"))) {
-        trace->has_work = true;
-        job->stream.traces.at[record->trace].unwanted = job->any_chosen ? 0 : HOST_KINDS;
-    }
-    if (record->kind == KIND_COUNTER || !record_counts(record))
+    if (record->kind != KIND_META)
         return;
-    if (kind_in(record->kind, GPU_KINDS)) {
-        take_work(trace, record, launch_of(&job->stream, record));
-    } else if (record_on_host(record)) {
-        take_span(job, trace, record);
-    } else if (record->kind == KIND_META && text_is(record->columns[COLUMN_NAME], "window") &&
-               tag_is_set(record->tags, "chosen")) {
+    devices_add(&trace->devices, record);
+    if (text_is(name, "work"))
+        notice_work(job, record->trace);
+    if (text_is(name, "window") && record_counts(record) && tag_is_set(record->tags, "chosen"))
         trace->window = (struct interval){record->start, record->start + record->dur};
-    }
 }
 
 static void write_tables(const struct job *job, struct trace *trace)
@@ -183,10 +201,12 @@ static void read_options(struct job *job, char *const *argv)
     }
     if (job->shapes)
         choose(job, "op");
-    job->stream =
-        (struct stream){.files = options.files,
-                        .wanted = GPU_KINDS | POWER_KINDS | (job->any_chosen ? 0 : HOST_KINDS),
-                        .replaced = ONLY(STAT)};
+    job->stream = (struct stream){.files = options.files,
+                                  .wanted = GPU_KINDS | ONLY(COUNTER) | POWER_KINDS |
+                                            (job->any_chosen ? 0 : HOST_KINDS),
+                                  .in_runs = GPU_KINDS | ONLY(COUNTER),
+                                  .replaced = ONLY(STAT),
+                                  .needs_seq = true};
     for (enum grouping grouping = BY_OP; grouping < BY_COUNT; grouping++)
         job->stream.wanted |= job->chosen[grouping] ? KIND_BIT(kind_of_grouping[grouping]) : 0;
 }
@@ -198,7 +218,11 @@ int main(int argc, char **argv)
     static power_list powers;
     read_options(&job, argv);
     for (struct record record; stream_next(&job.stream, &record);) {
-        take(&job, &record);
+        struct trace *trace = VEC_REACH(job.traces, record.trace);
+        FOR_EACH (const struct event_line, event, job.stream.run)
+            take_event(&job, trace, event);
+        if (!job.stream.run.len)
+            take(&job, trace, &record);
         stream_pass(&job.stream, &record);
     }
     VEC_EXTEND(job.traces, job.stream.traces.len);

@@ -4,35 +4,43 @@
 
 #include "emit.h"
 
-void notice_reading(struct trace *trace, const struct record *record)
+void notice_reading(struct trace *trace, const struct event_line *event)
 {
-    if (record->start == ABSENT || !text_starts(record->columns[COLUMN_LANE], "gpu"))
+    const int64_t allocated = event->serials.allocated, reserved = event->serials.reserved;
+    const name_id gpu = event->form->lane;
+    if (event->start == ABSENT || allocated == ABSENT || event->form->is_ignored ||
+        !event->form->lane_len)
         return;
-    struct text tags = record->tags;
-    tag_take_integer(&tags, "bytes", ABSENT); /* the next two usually follow it */
-    const int64_t allocated = tag_take_integer(&tags, "allocated", ABSENT);
-    const int64_t reserved = tag_take_integer(&tags, "reserved", ABSENT);
-    if (allocated == ABSENT || tag_is_set(tags, "ignored"))
-        return;
-    const name_id gpu = record_lane(record);
     if (!trace->series.len || VEC_LAST(trace->series).reserved != reserved ||
         VEC_LAST(trace->series).gpu != gpu)
         VEC_PUSH(trace->series, (struct series){0, reserved, gpu});
     VEC_LAST(trace->series).count++;
-    VEC_PUSH(trace->readings, (struct reading){record->start, allocated});
+    VEC_PUSH(trace->readings, (struct reading){event->start, allocated});
 }
 
-void notice_launch(struct trace *trace, const struct record *record, name_id gpu, int64_t launch)
+static bool is_within(struct text path, name_id cycle)
 {
-    struct text path = record->columns[COLUMN_CYCLE];
+    const struct text outer = name_text(cycle);
+    return path.len >= outer.len && padded_equal(path.at, outer.at, outer.len) &&
+           (path.len == outer.len || path.at[outer.len] == '/');
+}
+
+void notice_launch(struct trace *trace, const struct event_line *event, name_id gpu)
+{
+    struct text path = event->cycle;
+    const int64_t launch = event->serials.launch;
     if (launch == ABSENT || text_is(path, "-"))
         return;
-    const name_id cycle = name_of_part(text_split(&path, '/'));
-    const uint32_t index =
-        map_claim(&trace->peak_by_cycle, map_pair(gpu, cycle), trace->rep_peaks.len);
-    if (index == trace->rep_peaks.len)
-        VEC_PUSH(trace->rep_peaks, (struct peak){launch, ABSENT, ABSENT, gpu, cycle});
-    trace->rep_peaks.at[index].from = MIN(trace->rep_peaks.at[index].from, launch);
+    struct peak *peak = trace->rep_peaks.len ? &trace->rep_peaks.at[trace->last_peak] : NULL;
+    if (!peak || peak->gpu != gpu || !is_within(path, peak->cycle)) {
+        const name_id cycle = name_of(text_split(&path, '/'));
+        trace->last_peak =
+            map_claim(&trace->peak_by_cycle, map_pair(gpu, cycle), trace->rep_peaks.len);
+        if (trace->last_peak == trace->rep_peaks.len)
+            VEC_PUSH(trace->rep_peaks, (struct peak){launch, ABSENT, ABSENT, gpu, cycle});
+        peak = &trace->rep_peaks.at[trace->last_peak];
+    }
+    peak->from = MIN(peak->from, launch);
 }
 
 static bool peak_precedes(const struct peak *a, const struct peak *b)

@@ -21,15 +21,26 @@ void notice_power(struct power *power, const struct record *record)
     } else if (record->kind == KIND_META && text_is(name, "origin")) {
         power->origin = tag_integer(tags, "value", 0);
         power->has_unix_clock = text_is(tag_text(tags, "clock"), "unix");
-    } else if (record->kind == KIND_COUNTER && text_is(name, "monitor")) {
-        VEC_PUSH(power->samples,
-                 (struct sample){record->start, thousandths(tag_text(tags, "value_percent")),
-                                 thousandths(tag_text(tags, "value_watts")),
-                                 thousandths(tag_text(tags, "value_watt_limit")),
-                                 thousandths(tag_text(tags, "value_mhz")),
-                                 thousandths(tag_text(tags, "value_max_mhz")),
-                                 record_name(record, COLUMN_LANE), tag_name(tags, "throttle")});
     }
+}
+
+void notice_sample(struct power *power, const struct event_line *event)
+{
+    if (event->form->id == power->passed_over)
+        return;
+    const struct record record = event_record(event);
+    const struct text tags = record.tags;
+    if (!text_is(record.columns[COLUMN_NAME], "monitor")) {
+        power->passed_over = event->form->id;
+        return;
+    }
+    VEC_PUSH(power->samples,
+             (struct sample){event->start, thousandths(tag_text(tags, "value_percent")),
+                             thousandths(tag_text(tags, "value_watts")),
+                             thousandths(tag_text(tags, "value_watt_limit")),
+                             thousandths(tag_text(tags, "value_mhz")),
+                             thousandths(tag_text(tags, "value_max_mhz")), event->form->lane,
+                             tag_name(tags, "throttle")});
 }
 
 static bool sample_precedes(const struct sample *a, const struct sample *b)

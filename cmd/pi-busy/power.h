@@ -2,9 +2,10 @@
 #ifndef PI_POWER_H
 #define PI_POWER_H
 
+#include "form.h"
 #include "reps.h"
 
-#define POWER_KINDS (ONLY(COUNTER) | ONLY(META) | ONLY(REP) | ONLY(SEGMENT))
+#define POWER_KINDS (ONLY(META) | ONLY(REP) | ONLY(SEGMENT))
 
 /* Values are in thousandths, or ABSENT, as the time may be. */
 struct sample {
@@ -20,6 +21,7 @@ struct samples {
 
 /* What one trace has of either side. A zeroed one is ready. */
 struct power {
+    form_id passed_over; /* the last form of a counter that was no sample */
     name_id label;
     bool has_unix_clock;
     int64_t origin;
@@ -33,6 +35,8 @@ struct log_settings {
 };
 
 /* power.c */
+/* Takes any counter. */
+void notice_sample(struct power *power, const struct event_line *event);
 void notice_power(struct power *power, const struct record *record);
 void write_power(const power_list *traces, struct log_settings settings);
 /* monitor.c. Takes one GPU's samples. */

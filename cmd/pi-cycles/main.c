@@ -2,12 +2,12 @@
 #include "annotated.h"
 #include "compare.h"
 #include "emit.h"
-#include "launch.h"
 #include "marks.h"
 #include "path.h"
 #include "results.h"
 #include "sort.h"
 #include "spool.h"
+#include "stream.h"
 
 enum {
     OPTION_BY,
@@ -37,11 +37,19 @@ struct trace {
     VEC(struct gpu) gpus;
 };
 
-/* A held line follows this in the spool, without its cycle, its name, and the tags from
- * `thread` on, which many lines share. */
+/* A held line follows this in the spool, without its cycle, its name, and its last tags,
+ * which many lines share. */
 struct held_line {
     uint32_t before_cycle, tags;
     name_id name, last_tags;
+};
+
+/* What the lines of one form have in common. A span of the host has a name only if it is a hint. */
+struct memo {
+    form_id form;
+    name_id name, last_tags;
+    uint32_t gpu;
+    trait_set traits;
 };
 
 struct job {
@@ -49,42 +57,77 @@ struct job {
     double slow_share;
     struct stream stream;
     VEC(struct trace) traces;
+    VEC(struct memo) memos;
     struct spool lines;
     struct places places;
 };
 
-static struct gpu *gpu_of(struct trace *trace, name_id lane)
+static uint32_t gpu_of(struct trace *trace, name_id lane)
 {
     const name_id name = gpu_of_lane(lane);
-    FOR_EACH (struct gpu, gpu, trace->gpus)
-        if (gpu->name == name)
-            return gpu;
-    VEC_PUSH(trace->gpus, (struct gpu){.name = name});
-    return &VEC_LAST(trace->gpus);
+    uint32_t index = 0;
+    while (index < trace->gpus.len && trace->gpus.at[index].name != name)
+        index++;
+    VEC_REACH(trace->gpus, index)->name = name;
+    return index;
 }
 
-static void hold_operation(struct job *job, struct trace *trace, const struct record *record)
+static bool is_hint(const struct record *record)
 {
-    const struct launch launch = launch_of(&job->stream, record);
-    struct operation op = {.start = record->start,
-                           .end = record->start + record->dur,
-                           .launch = launch.start,
-                           .seq = launch.seq,
-                           .name = name_of_part(record->columns[COLUMN_NAME]),
-                           .lane = record_lane(record),
-                           .line = (uint32_t)job->places.by_line.len};
-    op.traits = traits_of(record, launch.place) | (op.launch == ABSENT ? TRAIT_UNLAUNCHED : 0);
-    struct gpu *gpu = gpu_of(trace, op.lane);
-    VEC_PUSH(gpu->ops, op);
+    if (record->kind == KIND_PY)
+        return text_starts(record->columns[COLUMN_NAME], MODULE_PREFIX);
+    return record->kind == KIND_RANGE && record_on_host(record) &&
+           !tag_is_set(record->tags, "overhead");
+}
+
+static struct memo study(struct trace *trace, const struct event_line *event)
+{
+    const struct record record = event_record(event);
+    const struct form *form = event->form;
+    if (!kind_in(form->kind, GPU_KINDS))
+        return (struct memo){.form = form->id,
+                             .name =
+                                 is_hint(&record) ? name_of(record.columns[COLUMN_NAME]) : NO_NAME};
+    const size_t shared = MIN(form->pieces[form->hole_count], record.tags.len);
+    return (struct memo){form->id, name_of(record.columns[COLUMN_NAME]),
+                         name_of(text_after(record.tags, record.tags.len - shared)),
+                         gpu_of(trace, form->lane), traits_of(&record)};
+}
+
+static const struct memo *recall(struct job *job, struct trace *trace,
+                                 const struct event_line *event)
+{
+    struct memo *memo = FORM_MEMO(job->memos, event);
+    if (memo->form != event->form->id)
+        *memo = study(trace, event);
+    return memo;
+}
+
+static void hold_operation(struct job *job, struct trace *trace, const struct event_line *event)
+{
+    const struct memo *memo = recall(job, trace, event);
+    const int64_t launch = event->serials.launch;
+    operation_list *ops = &trace->gpus.at[memo->gpu].ops;
+    VEC_PUSH(*ops, (struct operation){.start = event->start,
+                                      .end = event->start + event->dur,
+                                      .launch = launch,
+                                      .seq = event->serials.seq,
+                                      .name = memo->name,
+                                      .lane = event->form->lane,
+                                      .line = (uint32_t)job->places.by_line.len,
+                                      .traits = memo->traits |
+                                                (launch == ABSENT ? TRAIT_UNLAUNCHED : 0)});
     VEC_PUSH(job->places.by_line, 0);
 
-    const struct held_line held = {(uint32_t)(record->columns[COLUMN_CYCLE].at - record->line.at),
-                                   (uint32_t)(record->tags.len - name_text(launch.place).len),
-                                   op.name, launch.place};
+    const char *tags = text_end(event->cycle) + 1 + name_text(memo->name).len;
+    const struct held_line held = {
+        (uint32_t)(event->cycle.at - event->line.at),
+        (uint32_t)((size_t)(text_end(event->line) - tags) - name_text(memo->last_tags).len),
+        memo->name, memo->last_tags};
     char *room = spool_add(&job->lines, sizeof held + held.before_cycle + held.tags);
     memcpy(room, &held, sizeof held);
-    memcpy(room + sizeof held, record->line.at, held.before_cycle);
-    memcpy(room + sizeof held + held.before_cycle, record->tags.at, held.tags);
+    memcpy(room + sizeof held, event->line.at, held.before_cycle);
+    memcpy(room + sizeof held + held.before_cycle, tags, held.tags);
 }
 
 static void write_held_lines(struct job *job)
@@ -102,28 +145,21 @@ static void write_held_lines(struct job *job)
     }
 }
 
-static bool is_hint(const struct record *record)
+static void take(struct job *job, struct trace *trace, const struct event_line *event)
 {
-    if (record->kind == KIND_PY)
-        return text_starts(record->columns[COLUMN_NAME], MODULE_PREFIX);
-    return record->kind == KIND_RANGE && record_on_host(record) &&
-           !tag_is_set(record->tags, "overhead");
-}
-
-static void take(struct job *job, const struct record *record)
-{
-    struct trace *trace = VEC_REACH(job->traces, record->trace);
-    const bool counts = record_counts(record);
+    const enum kind kind = event->form->kind;
+    const bool counts = event_counts(event);
     if (counts)
-        extent_add(&trace->extent, record);
-    if (counts && kind_in(record->kind, GPU_KINDS)) {
-        hold_operation(job, trace, record);
+        extent_add_event(&trace->extent, event);
+    if (counts && kind_in(kind, GPU_KINDS)) {
+        hold_operation(job, trace, event);
         return;
     }
-    if (counts && is_hint(record))
-        VEC_PUSH(trace->spans, (struct host_span){record->start, record->start + record->dur,
-                                                  name_of_part(record->columns[COLUMN_NAME])});
-    stream_pass(&job->stream, record);
+    const name_id hint =
+        counts && kind_in(kind, ONLY(RANGE) | ONLY(PY)) ? recall(job, trace, event)->name : NO_NAME;
+    if (hint)
+        VEC_PUSH(trace->spans, (struct host_span){event->start, event->start + event->dur, hint});
+    stream_pass_line(&job->stream, event->line);
 }
 
 static bool gpu_precedes(const struct gpu *a, const struct gpu *b)
@@ -174,10 +210,16 @@ int main(int argc, char **argv)
         else
             job.slow_share = option_fraction(&options);
     }
-    job.stream = (struct stream){
-        .files = options.files, .wanted = GPU_KINDS | HOST_KINDS, .replaced = CYCLES_RESULTS};
-    for (struct record record; stream_next(&job.stream, &record);)
-        take(&job, &record);
+    job.stream = (struct stream){.files = options.files,
+                                 .wanted = GPU_KINDS | HOST_KINDS,
+                                 .in_runs = GPU_KINDS | HOST_KINDS,
+                                 .replaced = CYCLES_RESULTS,
+                                 .needs_seq = true};
+    for (struct record record; stream_next(&job.stream, &record);) {
+        struct trace *trace = VEC_REACH(job.traces, record.trace);
+        FOR_EACH (const struct event_line, event, job.stream.run)
+            take(&job, trace, event);
+    }
 
     VEC_EXTEND(job.traces, job.stream.traces.len);
     FOR_EACH (const uint32_t, trace, job.stream.in_order)

@@ -18,19 +18,12 @@ static uint32_t traits_in_name(struct text name)
     return class == CLASS_ATTENTION || class == CLASS_SOFTMAX ? TRAIT_ATTENTION : 0;
 }
 
-static uint32_t traits_in_place(struct text place)
+trait_set traits_of(const struct record *record)
 {
-    const struct text phase = tag_text(place, "phase");
-    if (!phase.len)
-        return 0;
-    return text_is(phase, "backward") ? TRAIT_BACKWARD : TRAIT_OPTIMIZER | TRAIT_IN_OPTIMIZER;
-}
-
-trait_set traits_of(const struct record *record, name_id place)
-{
-    static struct name_memo memo;
-    uint32_t traits =
-        place ? name_recall(&memo, place, traits_in_place) : traits_in_place(record->tags);
+    const struct text phase = tag_text(record->tags, "phase");
+    uint32_t traits = !phase.len                   ? 0
+                      : text_is(phase, "backward") ? TRAIT_BACKWARD
+                                                   : TRAIT_OPTIMIZER | TRAIT_IN_OPTIMIZER;
     if (record->kind == KIND_COPY) {
         const struct text direction = tag_text(record->tags, "direction");
         traits |= text_is(direction, "HtoD")   ? TRAIT_UPLOAD

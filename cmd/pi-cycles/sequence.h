@@ -64,7 +64,7 @@ struct sequence {
 };
 
 /* Those that its tags give; sequence_build adds those of its name. */
-trait_set traits_of(const struct record *record, name_id place);
+trait_set traits_of(const struct record *record);
 void sequence_build(struct sequence *sequence, operation_list *ops, const host_span_list *spans);
 void sequence_free(struct sequence *sequence);
 

@@ -6,67 +6,91 @@
 #define WORK_TAGS "seq|launch|launch_dur|thread|nolaunch|replay|site|source|range|module|phase"
 #define CALL_TAGS "blocks|lost|site|source"
 
-/* Takes corr out of `tags`, and the tags that an earlier run added: the rest repeats from line to
- * line, and is shared. Only a line with one of the two signs has been through pi-events before. */
-ALWAYS_INLINE int64_t take_corr(struct text *tags, const char *own_tags, const char *sign,
-                                const char *other_sign)
+/* What the calls or the GPU operations of one form have in common. */
+struct held_memo {
+    form_id form;
+    name_id name, tags;
+    uint8_t kind; /* enum kind */
+    uint8_t role; /* enum call_role */
+};
+
+/* Leaves out corr, and the tags that an earlier run added: the rest repeats from line to line, and
+ * is shared. Only a line with one of the two signs has been through pi-events before. */
+static name_id shared_tags(struct text tags, int64_t corr, const char *own_tags, bool has_sign)
 {
-    static struct buffer kept, dropped;
-    const size_t whole = tags->len;
-    const int64_t corr = tag_take_integer(tags, "corr", ABSENT);
-    if (tag_is_set(*tags, sign) || tag_is_set(*tags, other_sign) ||
-        (corr != ABSENT && tags->len == whole)) {
-        dropped.len = kept.len = 0;
-        buffer_format(&dropped, "%s%s", own_tags, corr == ABSENT ? "" : "|corr");
-        add_tags_except(&kept, *tags, buffer_string(&dropped));
-        buffer_room(&kept, RECORD_PADDING);
-        *tags = buffer_text(&kept);
-    }
-    return corr;
+    static struct buffer kept;
+    struct tag tag;
+    kept.len = 0;
+    for (const char *from = tags.at; tag_next(&tags, &tag); from = tags.at)
+        if (!(corr != ABSENT && text_is(tag.key, "corr")) &&
+            !(has_sign && text_is_any(tag.key, own_tags)))
+            buffer_add(&kept, text_between(from, tags.at));
+    return name_of(buffer_text(&kept));
 }
 
-static void take_work(struct events *events, const struct record *record)
+static struct held_memo study_work(const struct event_line *event)
 {
-    struct text tags = record->tags;
-    const int64_t corr = take_corr(&tags, WORK_TAGS, "seq", "nolaunch");
-    struct work work = {.start = record->start,
-                        .end = record->start + record->dur,
-                        .corr = corr,
-                        .name = name_of_part(record->columns[COLUMN_NAME]),
-                        .lane = record_lane(record),
-                        .cycle = record_name(record, COLUMN_CYCLE),
-                        .tags = name_of_part(tags),
-                        .kind = record->kind};
-    if (kind_in(work.kind, ONLY(KERNEL) | ONLY(COMM)) && is_comm_kernel(work.name))
-        work.kind = KIND_COMM;
-    VEC_PUSH(events->work, work);
+    const struct record whole = event_record(event), *record = &whole;
+    const bool has_sign = tag_is_set(record->tags, "seq") || tag_is_set(record->tags, "nolaunch");
+    /* Without a sign, launch tags are the user's own, and stay as each line has them. */
+    const bool varies =
+        !has_sign && (event->serials.launch != ABSENT || event->serials.launch_dur != ABSENT);
+    const name_id name = name_of(record->columns[COLUMN_NAME]);
+    const bool is_comm = kind_in(record->kind, ONLY(KERNEL) | ONLY(COMM)) && is_comm_kernel(name);
+    return (struct held_memo){
+        .form = varies ? 0 : event->form->id,
+        .name = name,
+        .tags = shared_tags(record->tags, event->serials.corr, WORK_TAGS, has_sign),
+        .kind = (uint8_t)(is_comm ? KIND_COMM : record->kind)};
 }
 
-static void take_call(struct events *events, const struct record *record)
+static struct held_memo study_call(const struct event_line *event)
 {
-    struct text tags = record->tags;
-    const int64_t corr = take_corr(&tags, CALL_TAGS, "blocks", "lost");
+    const struct record whole = event_record(event), *record = &whole;
+    const bool has_sign = tag_is_set(record->tags, "blocks") || tag_is_set(record->tags, "lost");
     const name_id name = record_name(record, COLUMN_NAME);
-    VEC_PUSH(events->calls, (struct call){.start = record->start,
-                                          .end = record->start + record->dur,
-                                          .corr = corr,
-                                          .name = name,
-                                          .thread = record_lane(record),
-                                          .details = name_of_part(tags),
-                                          .role = (uint8_t)call_role_of(name)});
+    return (struct held_memo){
+        .form = event->form->id,
+        .name = name,
+        .tags = shared_tags(record->tags, event->serials.corr, CALL_TAGS, has_sign),
+        .role = (uint8_t)call_role_of(name)};
 }
 
-static void hold_line(struct held *held, const struct record *record, bool counts,
+static void take_work(struct held *held, struct events *events, const struct event_line *event)
+{
+    struct held_memo *memo = FORM_MEMO(held->memos, event);
+    if (memo->form != event->form->id)
+        *memo = study_work(event);
+    VEC_PUSH(events->work,
+             (struct work){.start = event->start,
+                           .end = event->start + event->dur,
+                           .corr = event->serials.corr,
+                           .name = memo->name,
+                           .lane = event->form->lane,
+                           .cycle = text_is(event->cycle, "-") ? NO_NAME : name_of(event->cycle),
+                           .tags = memo->tags,
+                           .kind = memo->kind});
+}
+
+static void take_call(struct held *held, struct events *events, const struct event_line *event)
+{
+    struct held_memo *memo = FORM_MEMO(held->memos, event);
+    if (memo->form != event->form->id)
+        *memo = study_call(event);
+    VEC_PUSH(events->calls, (struct call){.start = event->start,
+                                          .end = event->start + event->dur,
+                                          .corr = event->serials.corr,
+                                          .name = memo->name,
+                                          .thread = event->form->lane,
+                                          .details = memo->tags,
+                                          .role = memo->role});
+}
+
+/* `rest` is the line from its dur column on. */
+static void hold_line(struct held *held, struct line_header header, struct text rest,
                       struct text added)
 {
-    const struct text rest = text_between(record->columns[COLUMN_DUR].at, text_end(record->line));
-    const struct line_header header = {
-        record->start,
-        (uint32_t)(rest.len + added.len),
-        record->trace,
-        record->kind == KIND_OTHER ? name_of(record->columns[COLUMN_KIND]) : NO_NAME,
-        (uint8_t)record->kind,
-        counts};
+    header.len = (uint32_t)(rest.len + added.len);
     char *room = spool_add(&held->lines, sizeof header + header.len);
     memcpy(room, &header, sizeof header);
     memcpy(room + sizeof header, rest.at, rest.len);
@@ -75,34 +99,66 @@ static void hold_line(struct held *held, const struct record *record, bool count
     held->line_count++;
 }
 
-void held_take(struct held *held, const struct record *record)
+static void hold_event(struct held *held, const struct event_line *event, bool counts,
+                       struct text added)
 {
-    struct events *events = VEC_REACH(held->traces, record->trace);
-    events->is_cut |=
-        record->kind == KIND_NOTE && text_is(record->columns[COLUMN_NAME], "truncated");
-    if (record->kind == KIND_META)
-        notice_profiler(&events->profiler, record);
-    const bool is_event = kind_in(record->kind, EVENT_KINDS);
-    struct text why = is_event && record->tags.len ? tag_text(record->tags, "ignored") : NO_TEXT;
-    struct text added = NO_TEXT;
-    if (is_event && !why.len && record->dur < 0 && record->dur != ABSENT) {
+    hold_line(held,
+              (struct line_header){.start = event->start,
+                                   .trace = event->form->trace,
+                                   .kind = (uint8_t)event->form->kind,
+                                   .counts = counts},
+              text_between(event->dur_at, text_end(event->line)), added);
+}
+
+static void take_unsound(struct held *held, struct events *events, const struct event_line *event)
+{
+    struct text why = tag_text(event_record(event).tags, "ignored"), added = NO_TEXT;
+    if (!why.len && event->dur < 0 && event->dur != ABSENT) {
         added = text_of("\tignored=negative-duration");
         why = text_after(added, strlen("\tignored="));
     }
     if (why.len)
         tally_add(&events->ignored, name_of(why), 1);
-    const bool counts = is_event && !why.len && record->start != ABSENT;
-    if (counts)
-        clock_observe(events, record->start);
-    const bool is_plain =
-        counts && record_on_host(record) && text_is(record->columns[COLUMN_CYCLE], "-");
-    events->host.keeps_tags = true;
-    if (counts && kind_in(record->kind, GPU_KINDS))
-        take_work(events, record);
-    else if (is_plain && record->kind == KIND_API)
-        take_call(events, record);
+    hold_event(held, event, false, added);
+}
+
+static void take_event(struct held *held, struct events *events, const struct event_line *event)
+{
+    const struct form *form = event->form;
+    if (form->is_ignored || event->start == ABSENT || (event->dur < 0 && event->dur != ABSENT)) {
+        take_unsound(held, events, event);
+        return;
+    }
+    clock_observe(events, event->start);
+    const bool is_plain = form->is_on_host && form->is_uncycled;
+    if (is_plain && form->kind != KIND_API)
+        host_add(&events->host, event);
     else if (is_plain)
-        host_add(&events->host, record);
+        take_call(held, events, event);
+    else if (kind_in(form->kind, GPU_KINDS))
+        take_work(held, events, event);
     else
-        hold_line(held, record, counts, added);
+        hold_event(held, event, true, NO_TEXT);
+}
+
+void held_take(struct held *held, const struct record *record, struct event_run run)
+{
+    struct events *events = VEC_REACH(held->traces, record->trace);
+    events->host.keeps_tags = true;
+    FOR_EACH (const struct event_line, event, run)
+        take_event(held, events, event);
+    if (run.len)
+        return;
+    events->is_cut |=
+        record->kind == KIND_NOTE && text_is(record->columns[COLUMN_NAME], "truncated");
+    if (record->kind == KIND_META)
+        notice_profiler(&events->profiler, record);
+    const name_id word =
+        record->kind == KIND_OTHER ? name_of(record->columns[COLUMN_KIND]) : NO_NAME;
+    hold_line(held,
+              (struct line_header){.start = record->start,
+                                   .trace = record->trace,
+                                   .word = word,
+                                   .kind = (uint8_t)record->kind},
+              text_between(record->columns[COLUMN_DUR].at, text_end(record->line)), NO_TEXT);
 }

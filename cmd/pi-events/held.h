@@ -9,6 +9,7 @@
 
 struct held {
     VEC(struct events) traces;
+    VEC(struct held_memo) memos;
     struct spool lines;
     uint64_t line_count;
 };
@@ -23,7 +24,7 @@ struct line_header {
 };
 
 /* held.c */
-void held_take(struct held *held, const struct record *record);
+void held_take(struct held *held, const struct record *record, struct event_run run);
 
 /* write.c. Each writes either the events that are ignored or those that are not. A helper thread
  * may write the spans that are not. */

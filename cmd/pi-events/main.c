@@ -109,8 +109,9 @@ int main(int argc, char **argv)
     }
     job.stream.files = options.files;
     job.stream.wanted = ALL_KINDS & ~ONLY(BEGIN);
+    job.stream.in_runs = EVENT_KINDS;
     for (struct record record; stream_next(&job.stream, &record);)
-        held_take(&job.held, &record);
+        held_take(&job.held, &record, job.stream.run);
     if (job.held.traces.len)
         comm_check_patterns();
 

@@ -18,7 +18,7 @@ void trace_take(struct trace *trace, const struct record *record)
         trace->counts[record->kind]++;
         trace->ignored += !counts && record->kind != KIND_COUNTER;
         if (counts)
-            extent_add(&trace->extent, record);
+            extent_add(&trace->extent, activity_sort_of(record), record->start, record->dur);
         if (counts && kind_in(record->kind, GPU_KINDS))
             note_gpu(trace, gpu_of_lane(record_name(record, COLUMN_LANE)));
         return;

@@ -82,23 +82,23 @@ static int64_t id_of(struct text tags)
                       : tag_integer(tags, "group_seq", ABSENT);
 }
 
-static void take_event(struct gathering *gathering, const struct stream *stream,
-                       const struct record *record)
+static void take_event(struct gathering *gathering, const struct event_line *event)
 {
-    extent_add(&gathering->extent, record);
-    if (kind_in(record->kind, TIMELINE_KINDS))
-        timeline_add(&gathering->timeline, stream, record);
-    if (record_on_host(record)) {
-        const name_id thread = record_name(record, COLUMN_LANE);
-        VEC_PUSH(gathering->host_edges, (struct keyed){record->start, thread});
-        VEC_PUSH(gathering->host_edges, (struct keyed){record->start + record->dur, thread});
+    const struct form *form = event->form;
+    extent_add_event(&gathering->extent, event);
+    if (kind_in(form->kind, TIMELINE_KINDS))
+        timeline_add(&gathering->timeline, event);
+    if (form->is_on_host) {
+        VEC_PUSH(gathering->host_edges, (struct keyed){event->start, form->lane});
+        VEC_PUSH(gathering->host_edges, (struct keyed){event->start + event->dur, form->lane});
     }
-    if (record->kind != KIND_COMM)
+    if (form->kind != KIND_COMM)
         return;
+    const struct record record = event_record(event);
     const struct gpu_op *op = &VEC_LAST(gathering->timeline.ops);
     map_claim(&gathering->comm_by_place, map_pair(op->lane, op->seq), gathering->comms.len);
     VEC_PUSH(gathering->comms,
-             (struct comm_facts){traffic_number(gathering, record), id_of(record->tags)});
+             (struct comm_facts){traffic_number(gathering, &record), id_of(record.tags)});
 }
 
 static void take_group(struct gathering *gathering, const struct record *record)
@@ -120,17 +120,17 @@ static void begin(struct gathering *gathering)
 
 void gather(struct gathering *gathering, const struct stream *stream, const struct record *record)
 {
-    const struct text name = record->columns[COLUMN_NAME];
     begin(gathering);
-    if (kind_in(record->kind, DIGEST_KINDS)) {
+    if (stream->run.len) {
+        FOR_EACH (const struct event_line, event, stream->run)
+            if (event_counts(event))
+                take_event(gathering, event);
+    } else if (kind_in(record->kind, DIGEST_KINDS)) {
         const char *problem =
             digest_read(&gathering->rank, record,
                         record->kind == KIND_ARRIVAL ? traffic_number(gathering, record) : 0);
         if (problem)
             stream_refuse(stream, problem);
-    } else if (kind_in(record->kind, EVENT_KINDS)) {
-        if (record_counts(record))
-            take_event(gathering, stream, record);
     } else if (kind_in(record->kind, REPS_KINDS)) {
         reps_add(&gathering->reps, record);
     } else if (record->kind == KIND_GROUP) {
@@ -138,6 +138,7 @@ void gather(struct gathering *gathering, const struct stream *stream, const stru
     } else if (record->kind == KIND_META) {
         take_meta(gathering, record);
     } else if (record->kind == KIND_NOTE) {
+        const struct text name = record->columns[COLUMN_NAME];
         gathering->rank.is_sampled |= text_is(name, "calls-missing");
         gathering->rank.lacks_kernels |= text_is(tag_text(record->tags, "level"), "doubt") &&
                                          text_is_any(name, "kernels-missing|steps-unrecorded");

@@ -55,7 +55,9 @@ static void read_options(struct run *run, char *const *argv)
     }
     run->stream = (struct stream){.files = options.files,
                                   .wanted = GATHERED_KINDS | (run->digests ? SIEVED_KINDS : 0),
-                                  .replaced = RANKS_RESULTS};
+                                  .replaced = RANKS_RESULTS,
+                                  .needs_seq = true};
+    run->stream.in_runs = run->stream.wanted & EVENT_KINDS;
 }
 
 static void write_digest(struct trace *trace, name_id label)

@@ -36,15 +36,14 @@ static bool applies(const struct change *change, enum kind kind, name_id name)
            (!change->pattern || pattern_matches(change->pattern, name));
 }
 
-void notice_span(struct trace *trace, const change_list *changes, const struct record *record)
+void notice_span(struct trace *trace, const change_list *changes, const struct event_line *event)
 {
     FOR_EACH (const struct change, change, *changes)
-        if (kind_in(record->kind, change->kinds) && record_on_host(record) &&
-            applies(change, record->kind, name_of(record->columns[COLUMN_NAME])))
-            VEC_PUSH(trace->spans,
-                     (struct scaled_span){{record->start, record->start + record->dur},
-                                          name_of(record->columns[COLUMN_LANE]),
-                                          (uint32_t)(change - changes->at)});
+        if (kind_in(event->form->kind, change->kinds) && event->form->is_on_host &&
+            applies(change, event->form->kind, name_of(event_record(event).columns[COLUMN_NAME])))
+            VEC_PUSH(trace->spans, (struct scaled_span){{event->start, event->start + event->dur},
+                                                        event->form->lane,
+                                                        (uint32_t)(change - changes->at)});
 }
 
 static void plan_host_time(struct trace *trace, struct change *change, uint32_t number)

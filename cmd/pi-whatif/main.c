@@ -40,23 +40,34 @@ struct job {
     uint64_t line_count;
 };
 
+static void hold_line(struct job *job, struct text line, uint32_t trace)
+{
+    const struct held_line held = {(uint32_t)line.len, trace};
+    char *room = spool_add(&job->lines, sizeof held + held.len);
+    memcpy(room, &held, sizeof held);
+    memcpy(room + sizeof held, line.at, held.len);
+    job->line_count++;
+}
+
+static void take_event(struct job *job, struct trace *trace, const struct event_line *event)
+{
+    if (event_counts(event)) {
+        extent_add_event(&trace->extent, event);
+        notice_span(trace, &job->changes, event);
+        if (kind_in(event->form->kind, TIMELINE_KINDS))
+            timeline_add(&trace->timeline, event);
+    }
+    hold_line(job, event->line, event->form->trace);
+}
+
 static void take(struct job *job, const struct record *record)
 {
     struct trace *trace = VEC_REACH(job->traces, record->trace);
-    if (kind_in(record->kind, ONLY(META) | ONLY(NOTE)) &&
-        text_is_any(tag_text(record->tags, "by"), STALE_PROGRAMS))
-        return;
-    if (record_counts(record)) {
-        extent_add(&trace->extent, record);
-        notice_span(trace, &job->changes, record);
-        if (kind_in(record->kind, TIMELINE_KINDS))
-            timeline_add(&trace->timeline, &job->stream, record);
-    }
-    const struct held_line held = {(uint32_t)record->line.len, record->trace};
-    char *room = spool_add(&job->lines, sizeof held + held.len);
-    memcpy(room, &held, sizeof held);
-    memcpy(room + sizeof held, record->line.at, held.len);
-    job->line_count++;
+    FOR_EACH (const struct event_line, event, job->stream.run)
+        take_event(job, trace, event);
+    if (!job->stream.run.len && !(kind_in(record->kind, ONLY(META) | ONLY(NOTE)) &&
+                                  text_is_any(tag_text(record->tags, "by"), STALE_PROGRAMS)))
+        hold_line(job, record->line, record->trace);
 }
 
 static void write_lines(struct job *job)
@@ -128,7 +139,9 @@ int main(int argc, char **argv)
     }
     job.stream = (struct stream){.files = options.files,
                                  .wanted = ALL_KINDS & ~ONLY(BEGIN),
+                                 .in_runs = EVENT_KINDS,
                                  .replaced = STALE_KINDS,
+                                 .needs_seq = true,
                                  .composes = true};
     for (struct record record; stream_next(&job.stream, &record);)
         take(&job, &record);

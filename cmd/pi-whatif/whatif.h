@@ -39,7 +39,7 @@ struct trace {
 
 /* changes.c */
 struct change parse_scale(const char *text);
-void notice_span(struct trace *trace, const change_list *changes, const struct record *record);
+void notice_span(struct trace *trace, const change_list *changes, const struct event_line *event);
 void plan_changes(struct trace *trace, change_list *changes);
 
 /* critical.c. Marks the operations on the critical path and writes it as `path` records. */

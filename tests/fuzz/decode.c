@@ -6,7 +6,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = file_with(bytes, size);
-    scan_choose(size % 2 || !can_use_avx2());
+    scan_choose(size % 2 || vectors_allowed() == VECTORS_PORTABLE);
     decode_unit(&(struct unit){.paths = {&path, 1, 1}, .stem = NO_TEXT}, "fuzz",
                 (struct decode_options){size % 8 != 0, 1, ABSENT});
     return 0;

@@ -7,6 +7,8 @@
 #include "stacks.h"
 #include "timeline.h"
 
+#include <stdlib.h>
+
 static struct stream stream;
 static struct timeline timeline;
 static struct host host;
@@ -24,23 +26,39 @@ static void examine(const struct record *record)
     time_from_text(record->columns[COLUMN_NAME], &time);
     if (kind_in(record->kind, DIGEST_KINDS))
         digest_read(&rank, record, 0);
-    if (!record_counts(record))
-        return;
-    if (kind_in(record->kind, TIMELINE_KINDS))
-        timeline_add(&timeline, &stream, record);
-    if (kind_in(record->kind, STACK_KINDS))
-        host_add(&host, record);
     if (kind_in(record->kind, REPS_KINDS))
         reps_add(&reps, record);
+}
+
+/* What a guessed form says of a line must be what taking it apart says. */
+static void examine_event(const struct event_line *event)
+{
+    struct record record = {.line = event->line, .kind = kind_of_line(event->line.at)};
+    const struct form *form = event->form;
+    if (record_parse(&record) || record.kind != form->kind || record.start != event->start ||
+        record.dur != event->dur || record_counts(&record) != event_counts(event) ||
+        record_name(&record, COLUMN_LANE) != form->lane ||
+        (kind_in(form->kind, TIMELINE_KINDS) &&
+         tag_integer(record.tags, "corr", ABSENT) != event->serials.corr))
+        abort();
+    examine(&record);
+    if (event_counts(event) && kind_in(form->kind, TIMELINE_KINDS))
+        timeline_add(&timeline, event);
+    if (event_counts(event) && kind_in(form->kind, STACK_KINDS))
+        host_add(&host, event);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = file_with(bytes, size);
     stream = (struct stream){.files = {&path, 1, 1}, .wanted = size % 4 ? ALL_KINDS : GPU_KINDS};
+    stream.in_runs = size % 3 ? stream.wanted & EVENT_KINDS : 0;
     if (!setjmp(refused)) {
         for (struct record record; stream_next(&stream, &record);) {
-            examine(&record);
+            FOR_EACH (const struct event_line, event, stream.run)
+                examine_event(event);
+            if (!stream.run.len)
+                examine(&record);
             stream_pass(&stream, &record);
         }
     }
@@ -51,6 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     VEC_FREE(stream.traces);
     VEC_FREE(stream.in_order);
     map_free(&stream.trace_by_label);
+    forms_free(&stream.forms);
     timeline_free(&timeline);
     host_free(&host);
     reps_free(&reps);

@@ -1,0 +1,56 @@
+/* The forms that a stream has shown. Lines come in the same order step after step, so the last few
+ * forms and a line's length nearly always tell its form. That guess is checked against every byte,
+ * which is quicker than taking the line apart, and reads its numbers on the way. */
+#ifndef PI_FORMS_H
+#define PI_FORMS_H
+
+#include "buffer.h"
+#include "form.h"
+#include "newlines.h"
+
+#define GUESS_BITS 16
+#define RUN_LIMIT 128
+
+/* Where a form lies in the store, in grains; 0 for none. */
+typedef uint16_t form_place;
+#define FORM_GRAIN 64
+
+/* A zeroed one is ready. */
+struct forms {
+    struct buffer store;
+    form_place *guesses; /* by history and length */
+    form_place *by_hash; /* a form that loses its place here is made again */
+    uint32_t history;    /* the hashes of the last few forms */
+    struct event_line run[RUN_LIMIT];
+};
+
+/* forms.c. Each of the two gives a run that lasts until the next call of either. */
+/* Finds or makes the form of an event that has been taken apart. */
+struct event_run forms_learn(struct forms *self, const struct record *record);
+void forms_free(struct forms *self);
+
+/* guess.c. Reads the lines of a batch from `at` on, as far as it guesses their forms rightly. */
+struct event_run forms_guess(struct forms *self, const char *at, const struct newlines *newlines,
+                             uint32_t trace, size_t label_len);
+
+static inline const struct form *form_at(const struct forms *self, form_place place)
+{
+    return (const struct form *)(self->store.at + (size_t)place * FORM_GRAIN);
+}
+
+static inline size_t guess_slot(uint32_t history, size_t body_len)
+{
+    return (history + (uint32_t)body_len) * 0x9e3779b1 >> (32 - GUESS_BITS);
+}
+
+static inline uint32_t history_after(uint32_t history, const struct form *form)
+{
+    return history << 4 ^ form->hash;
+}
+
+static inline bool lane_is_apart(const char *lane)
+{
+    return !memcmp(lane, "gpu", 3);
+}
+
+#endif
