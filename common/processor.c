@@ -4,12 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum vectors allowed;
-
-enum vectors vectors_allowed(void)
-{
-    return allowed;
-}
+enum vectors vectors_allowed;
 
 #ifdef AVX2
 /* The first processors with AVX-512, which slow down to run it, lack VBMI2. */
@@ -23,7 +18,8 @@ __attribute__((constructor)) static void choose_vectors(void)
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512vl") &&
                             __builtin_cpu_supports("avx512vbmi2");
-    allowed = has_avx512 && !(most && !strcmp(most, "avx2")) ? VECTORS_AVX512 : VECTORS_AVX2;
+    vectors_allowed =
+        has_avx512 && !(most && !strcmp(most, "avx2")) ? VECTORS_AVX512 : VECTORS_AVX2;
 }
 #endif
 

@@ -11,9 +11,9 @@
 #define AVX512 __attribute__((target("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi2")))
 /* The one of three functions that suits this processor. */
 #define BEST_OF(name)                                                                              \
-    (vectors_allowed() == VECTORS_AVX512 ? name##_avx512                                           \
-     : vectors_allowed() == VECTORS_AVX2 ? name##_avx2                                             \
-                                         : name##_portable)
+    (vectors_allowed == VECTORS_AVX512 ? name##_avx512                                             \
+     : vectors_allowed == VECTORS_AVX2 ? name##_avx2                                               \
+                                       : name##_portable)
 #else
 #define BEST_OF(name) name##_portable
 #endif
@@ -25,7 +25,7 @@ enum vectors {
 };
 
 /* Which functions may run. PI_VECTORS lowers it, so that tests can compare them. */
-enum vectors vectors_allowed(void);
+extern enum vectors vectors_allowed;
 /* How many cores this process may use. */
 size_t cores_allowed(void);
 

@@ -55,7 +55,7 @@ enum kind dialect_describe(struct dialect *dialect, const struct event *event, i
     if (dialect->writer == WRITER_PY_SPY)
         return describe_frame(event, depth, to);
     if (dialect->writer == WRITER_KINETO) {
-        const struct meaning meaning = kineto_span_meaning(event);
+        const struct meaning meaning = kineto_meaning(event, kineto_category(event));
         kineto_describe(event, meaning, to);
         return meaning.kind;
     }

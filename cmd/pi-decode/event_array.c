@@ -17,15 +17,14 @@ struct walk {
 static enum outcome take(struct walk *walk, struct text text)
 {
     struct document *document = walk->document;
-    struct event event;
     /* Every event of a dialect comes this way, so its layouts are worth learning. */
     const bool by_shape = walk->phases.dialect.writer && document->options.use_shapes;
-    if (!(by_shape && shapes_match(&walk->shapes, text, &event)) &&
-        !shapes_parse(&walk->shapes, text, by_shape, &event)) {
+    const struct event *event = by_shape ? shapes_match(&walk->shapes, text.at) : NULL;
+    if (!event && !(event = shapes_parse(&walk->shapes, text, by_shape))) {
         document->stopped = STOPPED_TOO_LARGE;
         return OUTCOME_SKIPPED;
     }
-    const enum outcome outcome = phases_take(&walk->phases, document->trace, &event);
+    const enum outcome outcome = phases_take(&walk->phases, document->trace, event);
     document->outcomes[outcome]++;
     if (outcome == OUTCOME_UNUSABLE)
         document_note(document, &document->lost);

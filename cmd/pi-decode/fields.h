@@ -66,6 +66,7 @@ enum field {
 struct event {
     struct text whole;
     uint64_t present;
+    uint32_t layout; /* which fixes its fields, its phase and its category; 0 if unknown */
     struct json_value values[FIELD_COUNT];
 };
 

@@ -44,8 +44,9 @@ static const struct {
     CATEGORY("privateuse1_driver", CALL),
 };
 
-static enum category category_of(struct text name)
+enum category kineto_category(const struct event *event)
 {
+    const struct text name = event_text(event, FIELD_CAT);
     for (size_t i = 0; i < COUNT_OF(categories); i++)
         if (categories[i].len == name.len && (name.at[0] | 0x20) == categories[i].name[0] &&
             (text_equal(name, (struct text){categories[i].name, name.len}) ||
@@ -68,7 +69,7 @@ static enum kind kind_of_mtia(struct text name)
     return text_is_any(name, "event_wait|event_record") ? KIND_WAIT : KIND_KERNEL;
 }
 
-struct meaning kineto_span_meaning(const struct event *event)
+struct meaning kineto_meaning(const struct event *event, enum category category)
 {
     static const enum kind kinds[] = {
         [CATEGORY_UNKNOWN] = KIND_OP,
@@ -84,8 +85,9 @@ struct meaning kineto_span_meaning(const struct event *event)
         [CATEGORY_MTIA] = KIND_KERNEL,
         [CATEGORY_OVERHEAD] = KIND_RANGE,
         [CATEGORY_PROFILER] = KIND_META,
+        [CATEGORY_MEMORY] = KIND_COUNTER,
+        [CATEGORY_MARK] = KIND_META,
     };
-    const enum category category = category_of(event_text(event, FIELD_CAT));
     enum kind kind = kinds[category];
     if (kind == KIND_KERNEL)
         kind = category == CATEGORY_MTIA ? kind_of_mtia(event_text(event, FIELD_NAME))
@@ -97,34 +99,8 @@ struct meaning kineto_span_meaning(const struct event *event)
 
 struct meaning kineto_instant_meaning(const struct event *event)
 {
-    if (event_has(event, FIELD_MEMORY_DEVICE_TYPE))
-        return (struct meaning){CATEGORY_MEMORY, KIND_COUNTER};
-    return (struct meaning){CATEGORY_MARK, KIND_META};
-}
-
-int64_t kineto_time(const struct event *event, enum field field)
-{
-    /* Nearly every time is microseconds with up to three decimals. */
-    static const uint64_t last_decimal[] = {0, 100, 10, 1};
-    if (!event_has(event, field))
-        return ABSENT;
-    const struct text text = event->values[field].text;
-    const size_t digits = event->values[field].type == JSON_DIGITS
-                              ? MIN(text.len, 16)
-                              : (size_t)__builtin_ctz(bytes_not_digits(text.at) | 1 << 16);
-    const uint64_t whole = number_before(text.at + digits, digits);
-    if (digits && whole < (uint64_t)NUMBER_LIMIT / 1000) {
-        if (digits == text.len)
-            return (int64_t)whole * 1000;
-        const size_t places = text.len - digits - 1;
-        const uint64_t decimals = places - 1 < 3 && text.at[digits] == '.'
-                                      ? digits_to_number(text.at + digits + 1, places)
-                                      : UINT64_MAX;
-        if (decimals != UINT64_MAX)
-            return (int64_t)(whole * 1000 + decimals * last_decimal[places]);
-    }
-    int64_t time;
-    return decimal_to_integer(text, 3, &time) ? time : ABSENT;
+    return kineto_meaning(event, event_has(event, FIELD_MEMORY_DEVICE_TYPE) ? CATEGORY_MEMORY
+                                                                            : CATEGORY_MARK);
 }
 
 ALWAYS_INLINE char *put_text(char *to, const struct json_value *value)
@@ -143,52 +119,61 @@ static char *put_odd_number(char *to, struct json_value value)
                                                       : json_put_text(to, value);
 }
 
-ALWAYS_INLINE char *put_id(char *to, const struct event *event, enum field field)
+static char *put_odd_id(char *to, const struct event *event, enum field field)
 {
     const struct json_value *value = &event->values[field];
-    if (event_has(event, field) && value->type == JSON_DIGITS)
-        return copy_padded(to, value->text);
     if (!event_text(event, field).len)
         return put_integer(to, 0);
     const size_t skipped = text_starts(value->text, "stream ") ? strlen("stream ") : 0;
     return put_odd_number(to, (struct json_value){text_after(value->text, skipped), value->type});
 }
 
-static char *put_lane(char *to, const struct event *event, struct meaning meaning)
+ALWAYS_INLINE char *put_id(char *to, const struct event *event, enum field field)
 {
-    enum field first = FIELD_PID,
-               second = event_has(event, FIELD_TRUE_TRACK) ? FIELD_TRUE_TRACK : FIELD_TID;
-    bool on_gpu = kind_in(meaning.kind, GPU_KINDS | ONLY(WAIT)) ||
-                  meaning.category == CATEGORY_GPU_ANNOTATION;
-    int64_t device_type = 0;
-    if (on_gpu) {
-        first = event_has(event, FIELD_DEVICE) ? FIELD_DEVICE : FIELD_PID;
-        second = event_has(event, FIELD_TRUE_TRACK) ? FIELD_TRUE_TRACK
-                 : event_has(event, FIELD_STREAM)   ? FIELD_STREAM
-                                                    : FIELD_TID;
-        if (text_is(event_text(event, second), "-1") ||
-            text_is(event_text(event, second), "4294967295"))
-            second = FIELD_UNUSED;
-    } else if (meaning.category == CATEGORY_MEMORY &&
-               (text_is(event_text(event, FIELD_MEMORY_DEVICE_TYPE), "1") ||
-                (decimal_to_integer(event_text(event, FIELD_MEMORY_DEVICE_TYPE), 0, &device_type) &&
-                 device_type))) {
-        on_gpu = true;
-        first = FIELD_MEMORY_DEVICE;
-        second = FIELD_UNUSED;
-    }
-    to = put_id(copy_text(to, (struct text){on_gpu ? "gpu" : "cpu", 3}), event, first);
+    return event_has(event, field) && event->values[field].type == JSON_DIGITS
+               ? copy_padded(to, event->values[field].text)
+               : put_odd_id(to, event, field);
+}
+
+ALWAYS_INLINE char *put_ids(char *to, const struct event *event, const char *prefix,
+                            enum field first, enum field second)
+{
+    memcpy(to, prefix, sizeof "gpu");
+    to = put_id(to + strlen("gpu"), event, first);
     *to = '.';
     return second == FIELD_UNUSED ? to : put_id(to + 1, event, second);
 }
 
-static char *put_tag(char *to, const struct event *event, enum field field)
+static bool is_device_memory(const struct event *event)
+{
+    const struct text type = event_text(event, FIELD_MEMORY_DEVICE_TYPE);
+    int64_t number;
+    return text_is(type, "1") || (decimal_to_integer(type, 0, &number) && number);
+}
+
+ALWAYS_INLINE char *put_lane(char *to, const struct event *event, struct meaning meaning)
+{
+    const bool has_true_track = event_has(event, FIELD_TRUE_TRACK);
+    if (meaning.category == CATEGORY_MEMORY && is_device_memory(event))
+        return put_ids(to, event, "gpu", FIELD_MEMORY_DEVICE, FIELD_UNUSED);
+    if (!kind_in(meaning.kind, GPU_KINDS | ONLY(WAIT)) &&
+        meaning.category != CATEGORY_GPU_ANNOTATION)
+        return put_ids(to, event, "cpu", FIELD_PID, has_true_track ? FIELD_TRUE_TRACK : FIELD_TID);
+    const enum field stream = has_true_track                   ? FIELD_TRUE_TRACK
+                              : event_has(event, FIELD_STREAM) ? FIELD_STREAM
+                                                               : FIELD_TID;
+    const bool has_stream = !text_is(event_text(event, stream), "-1") &&
+                            !text_is(event_text(event, stream), "4294967295");
+    return put_ids(to, event, "gpu", event_has(event, FIELD_DEVICE) ? FIELD_DEVICE : FIELD_PID,
+                   has_stream ? stream : FIELD_UNUSED);
+}
+
+/* The tag's key is at `to` already. */
+__attribute__((noinline)) static char *put_odd_tag(char *to, const struct event *event,
+                                                   enum field field)
 {
     const struct field_spec *spec = &field_specs[field];
     const struct json_value *value = &event->values[field];
-    memcpy(to, spec->tag, sizeof spec->tag);
-    if (value->type == JSON_DIGITS && field != FIELD_INPUTS)
-        return copy_padded(to + spec->tag_len, value->text);
     if (!value->text.len || (value->type == JSON_BARE && value->text.at[0] == 'n'))
         return to;
     /* Only a convolution's arithmetic depends on the values of its inputs. */
@@ -202,7 +187,16 @@ static char *put_tag(char *to, const struct event *event, enum field field)
     return spec->style == STYLE_INTEGER ? put_odd_number(to, *value) : put_text(to, value);
 }
 
-static char *put_derived_tags(char *to, const struct event *event, struct meaning meaning)
+ALWAYS_INLINE char *put_tag(char *to, const struct event *event, enum field field)
+{
+    memcpy(to, field_specs[field].tag, sizeof field_specs[field].tag);
+    return event->values[field].type == JSON_DIGITS && field != FIELD_INPUTS
+               ? copy_padded(to + field_specs[field].tag_len, event->values[field].text)
+               : put_odd_tag(to, event, field);
+}
+
+__attribute__((noinline)) static char *put_derived_tags(char *to, const struct event *event,
+                                                        struct meaning meaning)
 {
     static const char *const directions[] = {"HtoH", "HtoD", "DtoH", "DtoD"};
     int64_t copy_kind;
@@ -222,11 +216,8 @@ static char *put_derived_tags(char *to, const struct event *event, struct meanin
     return to;
 }
 
-void kineto_describe(const struct event *event, struct meaning meaning, struct buffer *buffer)
+char *kineto_put(char *to, const struct event *event, struct meaning meaning)
 {
-    /* No value is written twice, and only a number with an exponent outgrows its escaped length. */
-    char *to =
-        buffer_room(buffer, ESCAPE_GROWTH * event->whole.len + FIELD_COUNT * 2 * INTEGER_ROOM);
     if (meaning.kind == KIND_META)
         to = stpcpy(to, meaning.category == CATEGORY_MARK ? "-\t-\tmark\tvalue="
                                                           : "-\t-\tprofiler\tvalue=");
@@ -236,5 +227,9 @@ void kineto_describe(const struct event *event, struct meaning meaning, struct b
     to = event_text(event, FIELD_NAME).len ? put_text(to, &event->values[FIELD_NAME]) : to + 1;
     for (uint64_t tags = event->present & ~(FIELD_BIT(FIELD_FIRST_TAG) - 1); tags; tags &= tags - 1)
         to = put_tag(to, event, (enum field)__builtin_ctzll(tags));
-    buffer_commit(buffer, put_derived_tags(to, event, meaning));
+    const bool may_derive =
+        (event->present &
+         (FIELD_BIT(FIELD_COPY_KIND) | FIELD_BIT(FIELD_DIRECTION) | FIELD_BIT(FIELD_FINISHED))) ||
+        meaning.category == CATEGORY_OVERHEAD || meaning.category == CATEGORY_UNKNOWN;
+    return may_derive ? put_derived_tags(to, event, meaning) : to;
 }

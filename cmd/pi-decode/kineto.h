@@ -30,11 +30,50 @@ struct meaning {
 
 /* Whether PyTorch gives this name to a range, which some files record as an operator. */
 bool kineto_is_annotation(struct text name);
-struct meaning kineto_span_meaning(const struct event *event);
+/* Of a span. */
+enum category kineto_category(const struct event *event);
+struct meaning kineto_meaning(const struct event *event, enum category category);
 struct meaning kineto_instant_meaning(const struct event *event);
+
 /* Nanoseconds, or ABSENT if the field is no number. */
-int64_t kineto_time(const struct event *event, enum field field);
-/* Adds the record's lane, cycle, name and tags. */
-void kineto_describe(const struct event *event, struct meaning meaning, struct buffer *buffer);
+ALWAYS_INLINE int64_t kineto_time(const struct event *event, enum field field)
+{
+    /* Nearly every time is microseconds with up to three decimals. */
+    static const uint16_t last_decimal[] = {0, 100, 10, 1};
+    if (!event_has(event, field))
+        return ABSENT;
+    const struct text text = event->values[field].text;
+    const size_t digits = event->values[field].type == JSON_DIGITS
+                              ? MIN(text.len, 16)
+                              : (size_t)__builtin_ctz(bytes_not_digits(text.at) | 1 << 16);
+    const uint64_t whole = number_before(text.at + digits, digits);
+    if (digits && whole < (uint64_t)NUMBER_LIMIT / 1000) {
+        if (digits == text.len)
+            return (int64_t)whole * 1000;
+        const size_t places = text.len - digits - 1;
+        const uint64_t decimals = places - 1 < 3 && text.at[digits] == '.'
+                                      ? digits_to_number(text.at + digits + 1, places)
+                                      : UINT64_MAX;
+        if (decimals != UINT64_MAX)
+            return (int64_t)(whole * 1000 + decimals * last_decimal[places]);
+    }
+    int64_t time;
+    return decimal_to_integer(text, 3, &time) ? time : ABSENT;
+}
+
+/* No value is written twice, and only a number with an exponent outgrows its escaped length. */
+static inline size_t kineto_room(const struct event *event)
+{
+    return ESCAPE_GROWTH * event->whole.len + FIELD_COUNT * 2 * INTEGER_ROOM;
+}
+
+/* Puts the record's lane, cycle, name and tags. */
+char *kineto_put(char *to, const struct event *event, struct meaning meaning);
+
+static inline void kineto_describe(const struct event *event, struct meaning meaning,
+                                   struct buffer *buffer)
+{
+    buffer_commit(buffer, kineto_put(buffer_room(buffer, kineto_room(event)), event, meaning));
+}
 
 #endif

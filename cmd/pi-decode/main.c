@@ -57,7 +57,7 @@ int main(int argc, char **argv)
         else if (!*(label = options.value) || strcmp(label, "-") == 0)
             die(STATUS_USAGE, "--label needs a name other than '%s'", label);
     }
-    scan_choose(vectors_allowed() == VECTORS_PORTABLE);
+    scan_choose();
 
     bool any_result = false, any_trouble = !find_units(&options.files, &units);
     FOR_EACH (const struct unit, unit, units) {

@@ -56,15 +56,12 @@ AVX2 static const char *structure_avx2(const char *at)
 const char *(*scan_plain_text)(const char *at) = plain_text_portable;
 const char *(*scan_structure)(const char *at) = structure_portable;
 
-bool scan_is_portable = true;
-
-void scan_choose(bool portable)
+void scan_choose(void)
 {
-    scan_is_portable = portable;
     scan_plain_text = plain_text_portable;
     scan_structure = structure_portable;
 #ifdef AVX2
-    if (!portable) {
+    if (vectors_allowed != VECTORS_PORTABLE) {
         scan_plain_text = plain_text_avx2;
         scan_structure = structure_avx2;
     }

@@ -10,9 +10,8 @@ extern const char *(*scan_plain_text)(const char *at);
 /* The first quote, bracket, brace or zero byte. */
 extern const char *(*scan_structure)(const char *at);
 
-/* Takes the portable code, or that for AVX2. */
-void scan_choose(bool portable);
-extern bool scan_is_portable;
+/* Points them at the code that vectors_allowed permits. */
+void scan_choose(void);
 
 #ifdef AVX2
 AVX2 static inline __m256i lanes_equal(__m256i bytes, char value)

@@ -6,7 +6,6 @@
 #define STEP_LIMIT 8192
 #define CHOICE_LIMIT 32
 #define LITERAL_LIMIT 512
-#define LAYOUT_LIMIT 64 /* of those with a stencil */
 #define FOLLOWERS 3
 #define FIXED_FIELDS 2 /* FIELD_PH and FIELD_CAT */
 
@@ -18,18 +17,16 @@ struct shape_step {
     uint32_t next, alternative;
     enum slot slot;
     enum field field;
-    struct fixed_value {
-        uint32_t at, len; /* in the literals */
-    } fixed[FIXED_FIELDS];
-    uint32_t layout; /* of a last step; 0 until it has one */
+    uint32_t fixed_lens[FIXED_FIELDS]; /* of the values that follow a last step's literal */
+    uint32_t layout;                   /* of a last step; 0 until it has one */
 };
 
 /* Layouts come in much the same order again and again, so each remembers those that followed it,
  * whose stencils are tried before the tree. Layout 0 has no stencil, and stands for all such. */
 struct layout {
     struct stencil stencil;
-    uint32_t last_step;
     uint32_t followers[FOLLOWERS]; /* the latest first */
+    struct buffer fixed;           /* its own copy of the fixed values */
 };
 
 /* The input's padding matches no literal, so this never reads beyond it. */
@@ -43,17 +40,17 @@ static inline bool literal_matches(const char *at, const char *literal, size_t l
 }
 
 /* Gives the last step of the event's layout, or 0. */
-static uint32_t walk_tree(const struct shapes *shapes, struct text text, struct event *event,
+static uint32_t walk_tree(const struct shapes *shapes, const char *const from, struct event *event,
                           struct trail *trail)
 {
     const struct shape_step *steps = shapes->steps.at;
-    const char *at = text.at;
-    event->present = trail->count = 0;
+    const char *at = from;
+    event->present = trail->count = event->layout = 0;
     for (uint32_t index = steps[0].next; index;) {
         const struct shape_step *step = &steps[index];
         const bool goes_on = literal_matches(at, shapes->literals.at + step->literal, step->len);
         if (goes_on && step->slot == SLOT_NONE) {
-            event->whole = text_between(text.at, at + step->len);
+            event->whole = text_between(from, at + step->len);
             return index;
         }
         struct json_value value;
@@ -70,15 +67,13 @@ static uint32_t walk_tree(const struct shapes *shapes, struct text text, struct 
     return 0;
 }
 
-static void set_fixed_fields(const struct shapes *shapes, uint32_t last_step, struct event *event)
+/* `text` holds the step's fixed values, one after the other. */
+static void set_fixed_fields(const struct shape_step *last, const char *text, struct event *event)
 {
-    const struct fixed_value *fixed = shapes->steps.at[last_step].fixed;
-#pragma GCC unroll 2
-    for (size_t i = 0; i < FIXED_FIELDS; i++)
-        if (fixed[i].len)
-            event_set(
-                event, (enum field)(FIELD_PH + i),
-                (struct json_value){{shapes->literals.at + fixed[i].at, fixed[i].len}, JSON_PLAIN});
+    for (size_t i = 0; i < FIXED_FIELDS; text += last->fixed_lens[i++])
+        if (last->fixed_lens[i])
+            event_set(event, (enum field)(FIELD_PH + i),
+                      (struct json_value){{text, last->fixed_lens[i]}, JSON_PLAIN});
 }
 
 /* Puts the layout first among the followers of the last, in place of the one at `place`. */
@@ -90,45 +85,53 @@ static void follow_with(struct shapes *shapes, uint32_t layout, size_t place)
     shapes->last_layout = followers[0] = layout;
 }
 
-__attribute__((noinline)) static bool match_by_tree(struct shapes *shapes, struct text text,
-                                                    struct event *event)
+static uint32_t add_layout(struct shapes *shapes, struct text fixed)
 {
-    struct trail trail;
-    const uint32_t last_step = walk_tree(shapes, text, event, &trail);
-    if (!last_step)
-        return false;
-    uint32_t *number = &shapes->steps.at[last_step].layout;
-    if (!*number && trail.count <= STENCIL_SLOTS && shapes->layouts.len < LAYOUT_LIMIT) {
-        *number = (uint32_t)shapes->layouts.len;
-        VEC_PUSH(shapes->layouts, (struct layout){.last_step = last_step});
-    }
-    struct stencil *stencil = &shapes->layouts.at[*number].stencil;
-    struct event unused;
-    if (*number && !stencil_match(stencil, text, &unused))
-        stencil_cut(stencil, event->whole, &trail);
-    size_t place = 0;
-    while (place + 1 < FOLLOWERS &&
-           shapes->layouts.at[shapes->last_layout].followers[place] != *number)
-        place++;
-    follow_with(shapes, *number, place);
-    set_fixed_fields(shapes, last_step, event);
-    return true;
+    VEC_EXTEND(shapes->layouts, shapes->layouts.len + 1);
+    buffer_room(&VEC_LAST(shapes->layouts).fixed, fixed.len + COPY_PADDING);
+    buffer_add(&VEC_LAST(shapes->layouts).fixed, fixed);
+    return (uint32_t)shapes->layouts.len - 1;
 }
 
-bool shapes_match(struct shapes *shapes, struct text text, struct event *event)
+__attribute__((noinline)) static const struct event *match_by_tree(struct shapes *shapes,
+                                                                   const char *at)
+{
+    struct trail trail;
+    struct event *event = &shapes->event;
+    struct shape_step *last = &shapes->steps.at[walk_tree(shapes, at, event, &trail)];
+    if (last == shapes->steps.at)
+        return NULL;
+    const struct text fixed = {shapes->literals.at + last->literal + last->len,
+                               last->fixed_lens[0] + last->fixed_lens[1]};
+    if (!last->layout && trail.count <= STENCIL_SLOTS && shapes->layouts.len < LAYOUT_LIMIT &&
+        !event_has(event, FIELD_PH) && !event_has(event, FIELD_CAT))
+        last->layout = add_layout(shapes, fixed);
+    struct layout *layout = &shapes->layouts.at[event->layout = last->layout];
+    set_fixed_fields(last, last->layout ? layout->fixed.at : fixed.at, event);
+    if (last->layout && !stencil_match(&layout->stencil, at))
+        stencil_cut(&layout->stencil, event, &trail);
+    size_t place = 0;
+    while (place + 1 < FOLLOWERS &&
+           shapes->layouts.at[shapes->last_layout].followers[place] != last->layout)
+        place++;
+    follow_with(shapes, last->layout, place);
+    return event;
+}
+
+const struct event *shapes_match(struct shapes *shapes, const char *at)
 {
     if (!shapes->layouts.len)
-        return false;
+        return NULL;
     const uint32_t *followers = shapes->layouts.at[shapes->last_layout].followers;
+#pragma GCC unroll 3
     for (size_t place = 0; place < FOLLOWERS; place++) {
-        struct layout *layout = &shapes->layouts.at[followers[place]];
-        if (stencil_match(&layout->stencil, text, event)) {
-            set_fixed_fields(shapes, layout->last_step, event);
+        struct stencil *stencil = &shapes->layouts.at[followers[place]].stencil;
+        if (stencil_match(stencil, at)) {
             follow_with(shapes, followers[place], place);
-            return true;
+            return &stencil->event;
         }
     }
-    return match_by_tree(shapes, text, event);
+    return match_by_tree(shapes, at);
 }
 
 /* A walk down the tree that adds the steps it lacks. */
@@ -164,8 +167,7 @@ static void learn_step(struct lesson *lesson, struct text value, enum slot slot,
                                                     .field = field});
         buffer_add(&shapes->literals, literal);
         for (size_t i = 0; slot == SLOT_NONE && i < FIXED_FIELDS; i++) {
-            VEC_LAST(shapes->steps).fixed[i] = (struct fixed_value){(uint32_t)shapes->literals.len,
-                                                                    (uint32_t)lesson->fixed[i].len};
+            VEC_LAST(shapes->steps).fixed_lens[i] = (uint32_t)lesson->fixed[i].len;
             buffer_add(&shapes->literals, lesson->fixed[i]);
         }
         buffer_room(&shapes->literals, 32);
@@ -200,24 +202,27 @@ static void read_members(struct lesson *lesson, size_t token, struct event *even
     }
 }
 
-bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct event *event)
+const struct event *shapes_parse(struct shapes *shapes, struct text text, bool learn)
 {
+    struct event *event = &shapes->event;
     if (!tokens_parse(&shapes->tokens, text))
-        return false;
+        return NULL;
     VEC_EXTEND(shapes->steps, 1);
     VEC_EXTEND(shapes->layouts, 1);
     struct lesson lesson = {shapes, text.at, 0, learn, {NO_TEXT, NO_TEXT}};
-    event->present = 0;
+    event->present = event->layout = 0;
     event->whole = text;
     read_members(&lesson, 0, event);
     learn_step(&lesson, text_after(text, text.len), SLOT_NONE, FIELD_UNUSED);
-    return true;
+    return event;
 }
 
 void shapes_free(struct shapes *shapes)
 {
-    FOR_EACH (struct layout, layout, shapes->layouts)
+    FOR_EACH (struct layout, layout, shapes->layouts) {
         stencil_free(&layout->stencil);
+        VEC_FREE(layout->fixed);
+    }
     VEC_FREE(shapes->layouts);
     VEC_FREE(shapes->steps);
     VEC_FREE(shapes->literals);

@@ -7,6 +7,8 @@
 #include "fields.h"
 #include "tokens.h"
 
+#define LAYOUT_LIMIT 64 /* of those with a number and a stencil */
+
 /* A zeroed one knows no layout. */
 struct shapes {
     VEC(struct shape_step) steps;
@@ -14,12 +16,14 @@ struct shapes {
     VEC(struct layout) layouts;
     uint32_t last_layout;
     struct tokens tokens;
+    struct event event; /* the last that no stencil matched */
 };
 
-/* Reads the event at the start of `text`; false unless it is whole, valid and of a known layout. */
-bool shapes_match(struct shapes *shapes, struct text text, struct event *event);
+/* Each gives an event that lasts until the next call, or NULL. */
+/* Reads the event at `at`, if it is whole, valid and of a known layout. */
+const struct event *shapes_match(struct shapes *shapes, const char *at);
 /* Reads the valid object `text` with jsmn, and remembers its layout if `learn`. */
-bool shapes_parse(struct shapes *shapes, struct text text, bool learn, struct event *event);
+const struct event *shapes_parse(struct shapes *shapes, struct text text, bool learn);
 void shapes_free(struct shapes *shapes);
 
 #endif

@@ -17,6 +17,17 @@ struct filled_slot {
     struct json_value value;
 };
 
+/* For a value that is more than the digits up to `end`: mostly a decimal or a negative number. */
+ALWAYS_INLINE const char *other_bare_end(const char *at, const char *end)
+{
+    if (*end == (end == at ? '-' : '.') && is_digit(end[1])) {
+        end = digits_end(end + 1);
+        if (*end != '.' && (*end | 0x20) != 'e')
+            return end;
+    }
+    return json_bare_end(at);
+}
+
 /* Gives the end of the value at `at`; NULL unless it is valid and of the slot's sort. */
 ALWAYS_INLINE const char *slot_read(enum slot slot, const char *at, struct json_value *value,
                                     const char *(*plain_text_end)(const char *at))
@@ -24,15 +35,10 @@ ALWAYS_INLINE const char *slot_read(enum slot slot, const char *at, struct json_
     enum json_type type;
     const char *end;
     if (slot == SLOT_BARE) {
-        const char *digits = at + (*at == '-');
-        end = digits_end(digits);
-        type = digits == at ? JSON_DIGITS : JSON_BARE;
-        if (end > digits && *end == '.' && is_digit(end[1])) {
-            end = digits_end(end + 1);
-            type = JSON_BARE;
-        }
-        if (end == digits || *end == '.' || (*end | 0x20) == 'e') {
-            end = json_bare_end(at);
+        end = digits_end(at);
+        type = JSON_DIGITS;
+        if (end == at || *end == '.' || (*end | 0x20) == 'e') {
+            end = other_bare_end(at, end);
             type = JSON_BARE;
         }
     } else if (slot == SLOT_STRING) {

@@ -11,9 +11,22 @@
 /* Larger events go the slow way, so that each thread's tokens stay few. */
 #define LARGE_EVENT ((size_t)64 << 10)
 
+/* What an event's fields, phase and category say of it. */
+struct verdict {
+    enum {
+        VERDICT_NONE,
+        VERDICT_SKIP,
+        VERDICT_SPAN,
+        VERDICT_MEMORY,
+        VERDICT_NOT_SIMPLE
+    } what;
+    enum category category;
+};
+
 struct sprinter {
     struct sprinters *team;
     struct shapes shapes;
+    struct verdict verdicts[LAYOUT_LIMIT];
     struct buffer lines;
     struct sprint_counts counts;
     const char *from, *until, *reached;
@@ -36,36 +49,47 @@ struct sprinters {
     bool stopping;
 };
 
-static bool read_event(struct sprinter *self, struct text text, struct event *event)
+static const struct event *read_event(struct sprinter *self, struct text text)
 {
     const bool use_shapes = self->team->options.use_shapes;
+    const struct event *event = use_shapes ? shapes_match(&self->shapes, text.at) : NULL;
     const char *end;
-    if (use_shapes && shapes_match(&self->shapes, text, event))
-        return true;
-    return json_find_bounds(text, &end) == BOUNDS_FOUND && (size_t)(end - text.at) <= LARGE_EVENT &&
-           json_value_end(text.at) == end &&
-           shapes_parse(&self->shapes, text_between(text.at, end), use_shapes, event);
+    if (!event && json_find_bounds(text, &end) == BOUNDS_FOUND &&
+        (size_t)(end - text.at) <= LARGE_EVENT && json_value_end(text.at) == end)
+        return shapes_parse(&self->shapes, text_between(text.at, end), use_shapes);
+    return event;
+}
+
+static struct verdict judge(const struct event *event)
+{
+    const struct text phase = event_text(event, FIELD_PH);
+    const enum category category = kineto_category(event);
+    if (is_for_viewers(event))
+        return (struct verdict){.what = VERDICT_SKIP};
+    if (text_is(phase, "X") && event_has(event, FIELD_DUR) && category != CATEGORY_PROFILER)
+        return (struct verdict){VERDICT_SPAN, category};
+    if (text_is(phase, "i") && kineto_instant_meaning(event).category == CATEGORY_MEMORY)
+        return (struct verdict){VERDICT_MEMORY, CATEGORY_MEMORY};
+    return (struct verdict){.what = VERDICT_NOT_SIMPLE};
 }
 
 static bool write_event(struct sprinter *self, const struct event *event, struct buffer *to)
 {
-    const struct text phase = event_text(event, FIELD_PH);
-    if (is_for_viewers(event)) {
-        self->counts.skipped++;
-        return true;
+    struct verdict *verdict = &self->verdicts[event->layout];
+    if (!event->layout || !verdict->what)
+        *verdict = judge(event);
+    if (verdict->what == VERDICT_SKIP || verdict->what == VERDICT_NOT_SIMPLE) {
+        self->counts.skipped += verdict->what == VERDICT_SKIP;
+        return verdict->what == VERDICT_SKIP;
     }
-    const bool spans = text_is(phase, "X") && event_has(event, FIELD_DUR);
-    if (!spans && !text_is(phase, "i"))
-        return false;
-    const struct meaning meaning =
-        spans ? kineto_span_meaning(event) : kineto_instant_meaning(event);
-    if (meaning.kind == KIND_META)
-        return false;
-    const char *ignored =
-        trace_begin_record(self->team->trace, to, meaning.kind, kineto_time(event, FIELD_TS),
-                           spans ? kineto_time(event, FIELD_DUR) : ABSENT);
-    kineto_describe(event, meaning, to);
-    trace_end_record(to, ignored);
+    const struct trace *trace = self->team->trace;
+    const struct meaning meaning = kineto_meaning(event, verdict->category);
+    const char *ignored;
+    char *at = buffer_room(to, trace_room(trace) + kineto_room(event));
+    at = trace_put_start(trace, at, meaning.kind, kineto_time(event, FIELD_TS),
+                         verdict->what == VERDICT_SPAN ? kineto_time(event, FIELD_DUR) : ABSENT,
+                         &ignored);
+    buffer_commit(to, trace_put_end(kineto_put(at, event, meaning), ignored));
     self->counts.events++;
     return true;
 }
@@ -85,16 +109,13 @@ static const char *next_event(struct sprinter *self, const char *from)
 
 static void sprint(struct sprinter *self, struct buffer *to)
 {
-    struct event event;
     self->counts = (struct sprint_counts){0};
     for (self->reached = self->from; self->reached < self->until;) {
-        for (size_t ahead = 0; ahead < 4; ahead++) /* another core has just written the text */
-            __builtin_prefetch(self->reached + 2048 + 64 * ahead);
         const char *at = next_event(self, self->reached);
-        if (!at || !read_event(self, text_between(at, self->team->end), &event) ||
-            !write_event(self, &event, to))
+        const struct event *event = at ? read_event(self, text_between(at, self->team->end)) : NULL;
+        if (!event || !write_event(self, event, to))
             return;
-        self->reached = text_end(event.whole);
+        self->reached = text_end(event->whole);
     }
 }
 

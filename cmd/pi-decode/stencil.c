@@ -1,26 +1,27 @@
 #include "stencil.h"
 
+#include "lanes.h"
+
 /* After this many events the holes are closed, because an id gains a digit only once. */
 #define HOLES_LAST 4096
 #define LONGEST_STEADY 64
 
-/* What 32 bytes may be: with its bias added, each is at most its limit. */
+/* What 64 bytes may be: with its bias added, each is at most its limit. */
 struct bounds {
-    _Alignas(16) uint8_t bias[32];
-    int8_t limit[32];
+    _Alignas(16) uint8_t bias[64];
+    int8_t limit[64];
 };
 
 /* The bytes up to a hole, or to the end of the event. */
 struct stretch {
-    size_t len; /* never 0: a comma or a brace follows each value */
-    const struct steady_value *steady_end;
-    enum slot slot;
-    enum field field;
+    uint32_t len; /* never 0: a comma or a brace follows each value */
+    uint8_t steady_count;
+    uint8_t slot;  /* enum slot */
+    uint8_t field; /* enum field */
 };
 
 struct steady_value {
-    struct json_value value; /* but for where its text is */
-    uint32_t offset;         /* in its stretch */
+    uint32_t offset; /* in its stretch */
     enum field field;
 };
 
@@ -29,76 +30,89 @@ ALWAYS_INLINE bool within_portable(const char *at, const struct bounds *bounds)
     typedef uint8_t byte_lanes __attribute__((vector_size(16)));
     typedef int8_t signed_lanes __attribute__((vector_size(16)));
     typedef uint64_t word_lanes __attribute__((vector_size(16)));
-    byte_lanes bytes[2], bias[2];
-    signed_lanes limit[2];
-    memcpy(bytes, at, sizeof bytes);
-    memcpy(bias, bounds->bias, sizeof bias);
-    memcpy(limit, bounds->limit, sizeof limit);
-    const word_lanes beyond = (word_lanes)((signed_lanes)(bytes[0] + bias[0]) > limit[0]) |
-                              (word_lanes)((signed_lanes)(bytes[1] + bias[1]) > limit[1]);
+    word_lanes beyond = {0};
+#pragma GCC unroll 4
+    for (size_t lane = 0; lane < 64; lane += 16) {
+        byte_lanes bytes, bias;
+        signed_lanes limit;
+        memcpy(&bytes, at + lane, sizeof bytes);
+        memcpy(&bias, bounds->bias + lane, sizeof bias);
+        memcpy(&limit, bounds->limit + lane, sizeof limit);
+        beyond |= (word_lanes)((signed_lanes)(bytes + bias) > limit);
+    }
     return !(beyond[0] | beyond[1]);
 }
 
 /* The input's padding is within no bounds, so this never reads beyond it. */
-ALWAYS_INLINE bool match_with(struct stencil *self, struct text text, struct event *event,
+ALWAYS_INLINE bool match_with(struct stencil *self, const char *const from,
                               bool (*within_bounds)(const char *at, const struct bounds *bounds),
                               const char *(*plain_text_end)(const char *at))
 {
     const struct bounds *bounds = self->bounds.at;
     const struct steady_value *steady = self->steady.at;
-    const char *at = text.at;
-    if (!self->stretches.len || self->uses >= HOLES_LAST)
+    struct json_value *const values = self->event.values;
+    const char *at = from;
+    if (!self->uses_left)
         return false;
-    for (const struct stretch *stretch = self->stretches.at; at; stretch++) {
+    for (const struct stretch *stretch = self->stretches.at;; stretch++) {
         const char *const start = at, *const end = start + stretch->len;
         do {
+            __builtin_prefetch(at + 2048); /* another core has just written the text */
             if (!within_bounds(at, bounds++))
                 return false;
-        } while ((at += 32) < end);
-        for (; steady < stretch->steady_end; steady++) {
-            struct json_value *value = &event->values[steady->field];
-            *value = steady->value;
-            value->text.at = start + steady->offset;
-        }
-        at = end;
+        } while ((at += 64) < end);
+        for (const struct steady_value *const last = steady + stretch->steady_count; steady < last;
+             steady++)
+            values[steady->field].text.at = start + steady->offset;
         if (stretch->slot == SLOT_NONE) {
-            event->whole = text_between(text.at, at);
-            event->present = self->present;
-            self->uses++;
+            self->event.whole = text_between(from, end);
+            self->uses_left--;
             return true;
         }
-        at = slot_read(stretch->slot, at, &event->values[stretch->field], plain_text_end);
+        if (!(at = slot_read(stretch->slot, end, &values[stretch->field], plain_text_end)))
+            return false;
     }
-    return false;
+}
+
+static bool match_portable(struct stencil *self, const char *at)
+{
+    return match_with(self, at, within_portable, scan_plain_text);
 }
 
 #ifdef AVX2
+AVX2 ALWAYS_INLINE __m256i beyond_avx2(const char *at, const struct bounds *bounds, size_t lane)
+{
+    return _mm256_cmpgt_epi8(
+        _mm256_add_epi8(wide_at(at + lane), wide_at((const char *)bounds->bias + lane)),
+        wide_at((const char *)bounds->limit + lane));
+}
+
 AVX2 ALWAYS_INLINE bool within_avx2(const char *at, const struct bounds *bounds)
 {
-    const __m256i biased = _mm256_add_epi8(_mm256_loadu_si256((const __m256i *)at),
-                                           _mm256_loadu_si256((const __m256i *)bounds->bias));
-    return !_mm256_movemask_epi8(
-        _mm256_cmpgt_epi8(biased, _mm256_loadu_si256((const __m256i *)bounds->limit)));
+    return !_mm256_movemask_epi8(beyond_avx2(at, bounds, 0) | beyond_avx2(at, bounds, 32));
 }
 
-AVX2 static bool match_avx2(struct stencil *self, struct text text, struct event *event)
+AVX2 static bool match_avx2(struct stencil *self, const char *at)
 {
-    return match_with(self, text, event, within_avx2, plain_text_avx2);
+    return match_with(self, at, within_avx2, plain_text_avx2);
+}
+
+AVX512 ALWAYS_INLINE bool within_avx512(const char *at, const struct bounds *bounds)
+{
+    return !_mm512_cmpgt_epi8_mask(
+        _mm512_add_epi8(_mm512_loadu_si512(at), _mm512_loadu_si512(bounds->bias)),
+        _mm512_loadu_si512(bounds->limit));
+}
+
+AVX512 static bool match_avx512(struct stencil *self, const char *at)
+{
+    return match_with(self, at, within_avx512, plain_text_avx2);
 }
 #endif
 
-static bool match_portable(struct stencil *self, struct text text, struct event *event)
+bool stencil_match(struct stencil *self, const char *at)
 {
-    return match_with(self, text, event, within_portable, scan_plain_text);
-}
-
-bool stencil_match(struct stencil *self, struct text text, struct event *event)
-{
-#ifdef AVX2
-    if (!scan_is_portable)
-        return match_avx2(self, text, event);
-#endif
-    return match_portable(self, text, event);
+    return BEST_OF(match)(self, at);
 }
 
 static bool differs_in_digits_only(struct text a, struct text b)
@@ -111,9 +125,11 @@ static bool differs_in_digits_only(struct text a, struct text b)
 
 static void choose_holes(struct stencil *self, const struct trail *trail)
 {
-    const bool starts_afresh = !self->sample.len || self->uses >= HOLES_LAST;
-    if (starts_afresh)
-        self->holes = self->uses = 0;
+    const bool starts_afresh = !self->uses_left;
+    if (starts_afresh) {
+        self->holes = 0;
+        self->uses_left = HOLES_LAST;
+    }
     struct text sample = buffer_text(&self->sample);
     for (size_t i = 0; i < trail->count; i++) {
         const struct text now = trail->slots[i].value.text, before = text_split(&sample, '\0');
@@ -127,20 +143,14 @@ static void choose_holes(struct stencil *self, const struct trail *trail)
     }
 }
 
-static void start_stretch(struct stencil *self)
-{
-    VEC_PUSH(self->stretches,
-             (struct stretch){.steady_end = self->steady.at + self->steady.len, .slot = SLOT_NONE});
-}
-
 static void lengthen_stretch(struct stencil *self, struct text text, bool digits_are_open)
 {
     struct stretch *stretch = &VEC_LAST(self->stretches);
     for (size_t i = 0; i < text.len; i++, stretch->len++) {
-        const size_t lane = stretch->len % 32;
+        const size_t lane = stretch->len % 64;
         if (!lane) {
             VEC_PUSH(self->bounds, (struct bounds){0});
-            memset(VEC_LAST(self->bounds).limit, INT8_MAX, 32);
+            memset(VEC_LAST(self->bounds).limit, INT8_MAX, 64);
         }
         const bool is_open = digits_are_open && is_digit(text.at[i]);
         VEC_LAST(self->bounds).bias[lane] = (uint8_t)(0x80 - (is_open ? '0' : text.at[i]));
@@ -150,29 +160,30 @@ static void lengthen_stretch(struct stencil *self, struct text text, bool digits
 
 static void add_slot(struct stencil *self, const struct filled_slot *slot, bool is_hole)
 {
+    /* Of two values for one field, the last counts. */
+    const bool counts = self->event.values[slot->field].text.at == slot->value.text.at;
+    const enum field field = counts ? slot->field : FIELD_UNUSED;
     struct stretch *stretch = &VEC_LAST(self->stretches);
-    self->present |= FIELD_BIT(slot->field);
     if (is_hole) {
-        stretch->slot = slot->slot;
-        stretch->field = slot->field;
-        start_stretch(self);
+        stretch->slot = (uint8_t)slot->slot;
+        stretch->field = (uint8_t)field;
+        VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
         return;
     }
-    if (slot->field != FIELD_UNUSED) {
-        VEC_PUSH(self->steady,
-                 (struct steady_value){slot->value, (uint32_t)stretch->len, slot->field});
-        stretch->steady_end++;
+    if (field != FIELD_UNUSED) {
+        VEC_PUSH(self->steady, (struct steady_value){stretch->len, field});
+        stretch->steady_count++;
     }
     lengthen_stretch(self, slot->value.text, true);
 }
 
-void stencil_cut(struct stencil *self, struct text whole, const struct trail *trail)
+void stencil_cut(struct stencil *self, const struct event *event, const struct trail *trail)
 {
+    const struct text whole = event->whole;
+    self->event = *event;
     choose_holes(self, trail);
     self->stretches.len = self->bounds.len = self->steady.len = 0;
-    self->present = 0;
-    VEC_RESERVE(self->steady, trail->count + 1); /* stretches point into it */
-    start_stretch(self);
+    VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
     const char *at = whole.at;
     for (size_t i = 0; i < trail->count; i++) {
         lengthen_stretch(self, text_between(at, trail->slots[i].value.text.at), false);

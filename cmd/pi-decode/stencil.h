@@ -19,16 +19,16 @@ struct stencil {
     VEC(struct stretch) stretches;
     VEC(struct bounds) bounds;
     VEC(struct steady_value) steady;
-    uint64_t present;
+    struct event event;   /* the last that it matched; a steady value changes only its place */
     uint64_t holes;       /* a bit for each slot */
     struct buffer sample; /* its steady values, each with a zero byte after it */
-    uint32_t uses;
+    uint32_t uses_left;
 };
 
-/* Reads the event at the start of `text`, but for the fields that are part of the layout. */
-bool stencil_match(struct stencil *self, struct text text, struct event *event);
+/* Reads the event at `at` into the stencil's own. */
+bool stencil_match(struct stencil *self, const char *at);
 /* Makes it fit an event of its layout. */
-void stencil_cut(struct stencil *self, struct text whole, const struct trail *trail);
+void stencil_cut(struct stencil *self, const struct event *event, const struct trail *trail);
 void stencil_free(struct stencil *self);
 
 #endif

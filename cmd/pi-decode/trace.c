@@ -24,40 +24,13 @@ struct trace trace_start(const char *path, const char *chosen_label)
                           .origin = ABSENT};
 }
 
-const char *trace_begin_record(const struct trace *trace, struct buffer *to, enum kind kind,
-                               int64_t timestamp, int64_t dur)
-{
-    const bool spans = kind_in(kind, GPU_KINDS | HOST_KINDS | ONLY(WAIT));
-    const char *ignored = NULL;
-    int64_t start = ABSENT;
-    if (timestamp == 0 && !trace->zero_is_sound)
-        ignored = "time-zero";
-    else if (timestamp != ABSENT && trace->origin != ABSENT)
-        start = timestamp - trace->origin;
-    if (start < -NUMBER_LIMIT || start > NUMBER_LIMIT)
-        start = ABSENT;
-    if (!ignored && spans && (start == ABSENT || dur == ABSENT))
-        ignored = "no-time";
-    char *at = put_kind(buffer_room(to, name_text(trace->label).len + 3 * INTEGER_ROOM), kind);
-    at = put_time_column(put_time_column(put_name_column(at, trace->label), start), dur);
-    *at = '\t';
-    buffer_commit(to, at + 1);
-    return ignored;
-}
-
-void trace_end_record(struct buffer *to, const char *ignored)
-{
-    if (ignored)
-        buffer_format(to, "\tignored=%s", ignored);
-    buffer_add_char(to, '\n');
-}
-
 static void write_record(const struct trace *trace, enum kind kind, int64_t timestamp, int64_t dur,
                          struct text rest)
 {
-    const char *ignored = trace_begin_record(trace, &output, kind, timestamp, dur);
-    buffer_add(&output, rest);
-    trace_end_record(&output, ignored);
+    const char *ignored;
+    char *to = trace_put_start(trace, buffer_room(&output, trace_room(trace) + rest.len), kind,
+                               timestamp, dur, &ignored);
+    buffer_commit(&output, trace_put_end(copy_text(to, rest), ignored));
     if (output.len >= OUTPUT_BLOCK)
         output_flush();
 }

@@ -3,8 +3,7 @@
 #ifndef PI_TRACE_H
 #define PI_TRACE_H
 
-#include "buffer.h"
-#include "record.h"
+#include "emit.h"
 
 /* Timestamps from 2001 on are Unix times; smaller ones count from a base or from boot. */
 #define UNIX_TIME_FROM (INT64_C(1000000000) * SECOND)
@@ -34,11 +33,41 @@ struct trace trace_start(const char *path, const char *chosen_label);
 /* Fixes the origin before any event, so that the processes of one file share it. */
 void trace_set_origin(struct trace *trace, int64_t timestamp);
 
-/* Writes a record's first four columns. The trace must have its origin. Times may be ABSENT.
- * Returns why the event cannot be true, or NULL; trace_end_record takes that. */
-const char *trace_begin_record(const struct trace *trace, struct buffer *to, enum kind kind,
-                               int64_t timestamp, int64_t dur);
-void trace_end_record(struct buffer *to, const char *ignored);
+/* The room that the next two need. */
+static inline size_t trace_room(const struct trace *trace)
+{
+    return name_text(trace->label).len + 4 * INTEGER_ROOM;
+}
+
+/* Puts a record's first four columns. The trace must have its origin. Times may be ABSENT.
+ * `ignored` gets why the event cannot be true, or NULL. */
+ALWAYS_INLINE char *trace_put_start(const struct trace *trace, char *to, enum kind kind,
+                                    int64_t timestamp, int64_t dur, const char **ignored)
+{
+    const bool is_zero = timestamp == 0 && !trace->zero_is_sound;
+    int64_t start = is_zero || timestamp == ABSENT || trace->origin == ABSENT
+                        ? ABSENT
+                        : timestamp - trace->origin;
+    *ignored = NULL;
+    if (start < -NUMBER_LIMIT || start > NUMBER_LIMIT || dur == ABSENT) {
+        start = start < -NUMBER_LIMIT || start > NUMBER_LIMIT ? ABSENT : start;
+        *ignored = is_zero                                              ? "time-zero"
+                   : kind_in(kind, GPU_KINDS | HOST_KINDS | ONLY(WAIT)) ? "no-time"
+                                                                        : NULL;
+    }
+    to = put_time_column(put_time_column(put_name_column(put_kind(to, kind), trace->label), start),
+                         dur);
+    *to = '\t';
+    return to + 1;
+}
+
+ALWAYS_INLINE char *trace_put_end(char *to, const char *ignored)
+{
+    if (ignored)
+        to = stpcpy(put_key(to, "ignored"), ignored);
+    *to = '\n';
+    return to + 1;
+}
 
 /* Writes a record at any stage of the trace. `rest` is its lane, cycle, name and tags. */
 void trace_add_event(struct trace *trace, enum kind kind, int64_t timestamp, int64_t dur,

@@ -1,12 +1,12 @@
 /* Every reader of pi-decode, with the gzip and UTF-16 readers before them. */
 #include "../../cmd/pi-decode/reader.h"
 #include "harness.h"
-#include "processor.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = file_with(bytes, size);
-    scan_choose(size % 2 || vectors_allowed() == VECTORS_PORTABLE);
+    vary_vectors(size);
+    scan_choose();
     decode_unit(&(struct unit){.paths = {&path, 1, 1}, .stem = NO_TEXT}, "fuzz",
                 (struct decode_options){size % 8 != 0, 1, ABSENT});
     return 0;

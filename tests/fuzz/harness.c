@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include "output.h"
+#include "processor.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -38,4 +39,12 @@ const char *file_with(const uint8_t *bytes, size_t size)
     if (ftruncate(file, 0) != 0 || pwrite(file, bytes, size, 0) != (ssize_t)size)
         abort();
     return path;
+}
+
+void vary_vectors(size_t choice)
+{
+    static size_t count;
+    if (!count)
+        count = (size_t)vectors_allowed + 1;
+    vectors_allowed = (enum vectors)(choice % count);
 }

@@ -12,6 +12,9 @@ extern jmp_buf refused;
 /* The path of a file that holds the bytes. Standard output goes nowhere from the first call on. */
 const char *file_with(const uint8_t *bytes, size_t size);
 
+/* Sets vectors_allowed to one of those that this processor has, chosen by `choice`. */
+void vary_vectors(size_t choice);
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 #endif

@@ -51,6 +51,7 @@ static void examine_event(const struct event_line *event)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = file_with(bytes, size);
+    vary_vectors(size / 12);
     stream = (struct stream){.files = {&path, 1, 1}, .wanted = size % 4 ? ALL_KINDS : GPU_KINDS};
     stream.in_runs = size % 3 ? stream.wanted & EVENT_KINDS : 0;
     if (!setjmp(refused)) {
