@@ -12,7 +12,8 @@
 #endif
 
 #define LARGEST_BLOCK ((size_t)1900 << 10) /* with its margins, within one huge page */
-#define BLOCK_COUNT 8
+/* Enough for the reader to go on while this thread waits a time slice for a core. */
+#define BLOCK_COUNT 16
 #define PACKED_BYTES ((size_t)128 << 10)
 
 enum progress {
@@ -196,8 +197,7 @@ struct inflated inflater_next(struct inflater *self)
         pthread_cond_wait(&self->changed, &self->lock);
     const struct inflated block = self->blocks[self->taken % BLOCK_COUNT];
     self->taken += block.len ? 1 : 0;
-    if (self->filled - self->taken <= BLOCK_COUNT / 2)
-        pthread_cond_signal(&self->changed);
+    pthread_cond_signal(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return block;
 }
