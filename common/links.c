@@ -50,9 +50,7 @@ const struct gpu_op *op_last_dependency(const struct timeline *timeline, const s
 int64_t op_submitted(const struct timeline *timeline, const struct gpu_op *op)
 {
     const struct call *call = op_call(timeline, op);
-    if (!call)
-        return ABSENT;
-    return MIN(call->waits == WAITS_COPY ? call->start : call->end, op->start);
+    return call ? submitted_by(call, op) : ABSENT;
 }
 
 static struct lane_state *lane_of(struct linker *linker, name_id lane)

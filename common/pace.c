@@ -11,6 +11,15 @@ static int64_t next_change(const struct pace *pace, size_t next)
     return next < pace->steps.len ? pace->steps.at[next].from : INT64_MAX;
 }
 
+void pace_seek(struct pace_cursor *cursor, int64_t time)
+{
+    const struct pace *pace = cursor->pace;
+    COUNT_NEAR(cursor->begun, pace->steps.len, pace->steps.at[probe].from <= time);
+    cursor->step =
+        cursor->begun ? pace->steps.at[cursor->begun - 1] : (struct pace_step){INT64_MIN, 1, 0};
+    cursor->until = next_change(pace, cursor->begun);
+}
+
 struct pace pace_of_both(const struct pace *a, const struct pace *b)
 {
     struct pace both = {0};

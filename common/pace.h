@@ -20,19 +20,30 @@ struct pace pace_of_both(const struct pace *a, const struct pace *b);
 
 static inline int64_t pace_gained_by(const struct pace_step *step, int64_t time)
 {
-    if (step->factor == 0 || step->factor == 1)
-        return step->gained + (step->factor == 0 ? time - step->from : 0);
+    if (step->factor == 1)
+        return step->gained;
+    if (step->factor == 0)
+        return step->gained + time - step->from;
     const int64_t gained =
         step->gained + (time - step->from) - scaled(time - step->from, step->factor);
     return MAX(gained, -NUMBER_LIMIT / 4);
 }
 
-/* Where a moment falls once the time before it has been scaled. `hint` speeds up a series of nearby
- * questions; start it at 0. */
-ALWAYS_INLINE int64_t pace_time(const struct pace *pace, int64_t time, size_t *hint)
+/* Remembers its step, for a series of nearby questions. With only its pace set, it is ready. */
+struct pace_cursor {
+    const struct pace *pace;
+    size_t begun; /* steps */
+    struct pace_step step;
+    int64_t until;
+};
+void pace_seek(struct pace_cursor *cursor, int64_t time);
+
+/* Where a moment falls once the time before it has been scaled. */
+ALWAYS_INLINE int64_t pace_time(struct pace_cursor *cursor, int64_t time)
 {
-    COUNT_NEAR(*hint, pace->steps.len, pace->steps.at[probe].from <= time);
-    return *hint ? time - pace_gained_by(&pace->steps.at[*hint - 1], time) : time;
+    if (time < cursor->step.from || time >= cursor->until)
+        pace_seek(cursor, time);
+    return time - pace_gained_by(&cursor->step, time);
 }
 
 #endif

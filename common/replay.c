@@ -16,161 +16,164 @@
 struct line_state {
     int64_t then, paced, now;
     uint32_t call;
-    size_t pace_hint;
+    struct pace_cursor pace;
 };
 
+/* It has its own copies of the pointers, which then need not be read again after each result. */
 struct player {
-    struct replay *replay;
-    const struct plan *plan;
-    const struct timeline *timeline;
-    struct line_state *lines;
-    uint32_t next_op, ends_last_then, ends_last_now; /* among the operations so far */
-    uint32_t queue[QUEUE_DEPTH];                     /* an operation of each recent launch */
+    const struct gpu_op *ops;
+    const struct call *calls;
+    const float *op_factors; /* or NULL, as is the next */
+    const bool *call_goes_on;
+    struct interval *new_ops, *new_calls;
+    uint32_t *op_held_by, *call_held_by;
+    int64_t launch_delay, device_gap;
+    uint32_t op_count, next_op;
+    struct bound {
+        int64_t time;
+        uint32_t op;
+    } ends_last_then, ends_last_now; /* among the operations so far */
+    uint32_t *queue;                 /* an operation of each recent launch */
     size_t launches;
 };
 
-static bool goes_on(const struct plan *plan, uint32_t call)
+ALWAYS_INLINE bool goes_on(const struct player *player, uint32_t call)
 {
-    return plan->call_goes_on.len && plan->call_goes_on.at[call];
+    return player->call_goes_on && player->call_goes_on[call];
 }
 
-/* The earliest start so far, and the operation that forces it. */
-struct bound {
-    int64_t time;
-    uint32_t op;
-};
-
-static void raise_bound(struct bound *bound, int64_t time, uint32_t op)
+/* A bound is the earliest start so far, and the operation that forces it. */
+ALWAYS_INLINE void raise_bound(struct bound *bound, int64_t time, uint32_t op)
 {
     if (time > bound->time)
         *bound = (struct bound){time, op};
 }
 
-static void play_op(struct player *player, uint32_t index)
+/* Where a moment of a recorded call falls in the call as it is now. */
+static int64_t time_in_call(const struct call *call, struct interval now, int64_t time)
 {
-    const struct timeline *timeline = player->timeline;
-    struct replay *replay = player->replay;
-    const struct gpu_op *op = &timeline->ops.at[index], *last = op_last_dependency(timeline, op);
-    const struct call *call = op_call(timeline, op);
-    const int64_t submitted = op_submitted(timeline, op);
-    const bool host_was_last = call && (!last || submitted + timeline->launch_delay > last->end);
-    struct bound start = {call || last ? INT64_MIN : op->start, NO_INDEX};
-    if (call) {
-        const struct interval now = replay->calls.at[op->call];
-        const int64_t delay = op->start - submitted;
-        const int64_t at =
-            submitted <= call->start ? now.start + submitted - call->start
-            : submitted == call->end
-                ? now.end
-                : now.start + scaled(submitted - call->start,
-                                     ratio(now.end - now.start, call->end - call->start));
-        raise_bound(
-            &start,
-            at + (host_was_last && !(goes_on(player->plan, op->call) && delay <= LONGEST_STAGING)
-                      ? delay
-                      : MIN(delay, timeline->launch_delay)),
-            NO_INDEX);
-    }
-    const uint32_t dependencies[] = {op->after, op->waits_for};
-#pragma GCC unroll 2
-    for (size_t i = 0; i < COUNT_OF(dependencies); i++) {
-        if (dependencies[i] == NO_INDEX)
-            continue;
-        const struct gpu_op *before = &timeline->ops.at[dependencies[i]];
-        const struct interval now = replay->ops.at[dependencies[i]];
-        const int64_t gap = op->start - before->end, delay = before == last && !host_was_last
-                                                                 ? gap
-                                                                 : MIN(gap, timeline->device_gap);
-        /* An overlap shrinks with the operation that it overlaps. */
-        raise_bound(
-            &start,
-            now.end + (delay < 0 && before->end > before->start
-                           ? scaled(delay, ratio(now.end - now.start, before->end - before->start))
-                           : delay),
-            dependencies[i]);
-    }
-    const int64_t length = op->end - op->start;
-    const struct plan *plan = player->plan;
-    start.time = MIN(start.time, NUMBER_LIMIT);
-    replay->ops.at[index] = (struct interval){
-        start.time,
-        start.time + (plan->op_factors.len ? scaled(length, plan->op_factors.at[index]) : length)};
-    replay->op_held_by.at[index] = start.op;
-    if (op->end >= timeline->ops.at[player->ends_last_then].end)
-        player->ends_last_then = index;
-    if (replay->ops.at[index].end >= replay->ops.at[player->ends_last_now].end)
-        player->ends_last_now = index;
-}
-
-static void play_ops_until(struct player *player, size_t calls)
-{
-    while (player->next_op < player->timeline->ops.len &&
-           player->timeline->ops.at[player->next_op].call + 1 <= calls)
-        play_op(player, player->next_op++);
-}
-
-static struct bound end_of_wait(const struct player *player, const struct call *call,
-                                const struct pace *pace, size_t hint, int64_t start)
-{
-    const struct timeline *timeline = player->timeline;
-    const struct replay *replay = player->replay;
-    const int64_t awaited_end = timeline->ops.at[call->awaited].end,
-                  length = call->end - call->start;
-    const int64_t own_from = pace_time(pace, CLAMP(awaited_end, call->start, call->end), &hint);
-    const int64_t own_time = pace_time(pace, call->end, &hint) - own_from;
-    const int64_t delay = awaited_end > call->end ? call->end - awaited_end : own_time;
-    struct bound end = {
-        start + MAX(own_time, awaited_end > call->start ? MIN(length, IDLE_CALL) : 0), NO_INDEX};
-    raise_bound(&end, replay->ops.at[call->awaited].end + delay, call->awaited);
-    if (call->waits == WAITS_DEVICE && timeline->ops.at[player->ends_last_then].end <= awaited_end)
-        raise_bound(&end, replay->ops.at[player->ends_last_now].end + delay, player->ends_last_now);
-    return end;
-}
-
-static void wait_for_queue(struct player *player, const struct call *call, struct bound *end)
-{
-    uint32_t *oldest = &player->queue[player->launches % QUEUE_DEPTH];
-    if (player->launches++ >= QUEUE_DEPTH && player->timeline->ops.at[*oldest].start <= call->end)
-        raise_bound(end, player->replay->ops.at[*oldest].start, NO_INDEX);
-    *oldest = player->next_op;
-}
-
-static int64_t time_in_call(const struct replay *replay, uint32_t index, int64_t time)
-{
-    const struct call *call = &replay->plan->timeline->calls.at[index];
-    const struct interval now = replay->calls.at[index];
     return now.start +
            scaled(time - call->start, ratio(now.end - now.start, call->end - call->start));
 }
 
-static void play_call(struct player *player, uint32_t index)
+/* The start that the launch call allows; `host_was_last` in the recording, if it allowed none
+ * sooner. */
+ALWAYS_INLINE int64_t start_after_call(const struct player *player, const struct gpu_op *op,
+                                       int64_t submitted, bool host_was_last)
 {
-    struct replay *replay = player->replay;
-    const struct call *call = &player->timeline->calls.at[index];
-    const uint32_t line = player->plan->lines->line_of_call.at[index];
-    struct line_state *state = &player->lines[line == FOLLOWS_MAIN ? 0 : line];
-    const struct pace *pace = plan_pace(player->plan, line == FOLLOWS_MAIN ? 0 : line);
-    const bool leads = line != FOLLOWS_MAIN && call->start >= state->then;
-    const int64_t paced_start = pace_time(pace, call->start, &state->pace_hint),
-                  paced_end = pace_time(pace, call->end, &state->pace_hint);
-    const int64_t start = call->start < state->then ? time_in_call(replay, state->call, call->start)
-                                                    : state->now + paced_start - state->paced;
+    const struct call *call = &player->calls[op->call];
+    const struct interval now = player->new_calls[op->call];
+    const int64_t delay = op->start - submitted;
+    const int64_t at = submitted <= call->start ? now.start + submitted - call->start
+                       : submitted == call->end ? now.end
+                                                : time_in_call(call, now, submitted);
+    const bool keeps_delay =
+        host_was_last && !(goes_on(player, op->call) && delay <= LONGEST_STAGING);
+    return at + (keeps_delay ? delay : MIN(delay, player->launch_delay));
+}
+
+ALWAYS_INLINE void follow(const struct player *player, const struct gpu_op *op, uint32_t index,
+                          bool was_last, struct bound *start)
+{
+    const struct gpu_op *before = &player->ops[index];
+    const struct interval now = player->new_ops[index];
+    const int64_t gap = op->start - before->end;
+    int64_t delay = was_last ? gap : MIN(gap, player->device_gap);
+    if (delay < 0 && before->end > before->start) /* an overlap shrinks with what it overlaps */
+        delay = scaled(delay, ratio(now.end - now.start, before->end - before->start));
+    raise_bound(start, now.end + delay, index);
+}
+
+ALWAYS_INLINE void play_op(struct player *player, uint32_t index)
+{
+    const struct gpu_op *op = &player->ops[index];
+    uint32_t last = op->after;
+    if (op->waits_for != NO_INDEX &&
+        (last == NO_INDEX || player->ops[op->waits_for].end > player->ops[last].end))
+        last = op->waits_for;
+    struct bound start = {last == NO_INDEX ? op->start : INT64_MIN, NO_INDEX};
+    if (op->call != NO_INDEX) {
+        const int64_t submitted = submitted_by(&player->calls[op->call], op);
+        const bool host_was_last =
+            last == NO_INDEX || submitted + player->launch_delay > player->ops[last].end;
+        start.time = start_after_call(player, op, submitted, host_was_last);
+        last = host_was_last ? NO_INDEX : last;
+    }
+    if (op->after != NO_INDEX)
+        follow(player, op, op->after, op->after == last, &start);
+    if (op->waits_for != NO_INDEX)
+        follow(player, op, op->waits_for, op->waits_for == last, &start);
+    int64_t length = op->end - op->start;
+    if (player->op_factors && player->op_factors[index] != 1)
+        length = scaled(length, player->op_factors[index]);
+    start.time = MIN(start.time, NUMBER_LIMIT);
+    player->new_ops[index] = (struct interval){start.time, start.time + length};
+    player->op_held_by[index] = start.op;
+    if (op->end >= player->ends_last_then.time)
+        player->ends_last_then = (struct bound){op->end, index};
+    if (start.time + length >= player->ends_last_now.time)
+        player->ends_last_now = (struct bound){start.time + length, index};
+}
+
+ALWAYS_INLINE void play_ops_until(struct player *player, size_t calls)
+{
+    while (player->next_op < player->op_count && player->ops[player->next_op].call + 1 <= calls)
+        play_op(player, player->next_op++);
+}
+
+ALWAYS_INLINE struct bound end_of_wait(const struct player *player, const struct call *call,
+                                       struct pace_cursor pace, int64_t start)
+{
+    const int64_t awaited_end = player->ops[call->awaited].end, length = call->end - call->start;
+    const int64_t own_from = pace_time(&pace, CLAMP(awaited_end, call->start, call->end));
+    const int64_t own_time = pace_time(&pace, call->end) - own_from;
+    const int64_t delay = awaited_end > call->end ? call->end - awaited_end : own_time;
+    struct bound end = {
+        start + MAX(own_time, awaited_end > call->start ? MIN(length, IDLE_CALL) : 0), NO_INDEX};
+    raise_bound(&end, player->new_ops[call->awaited].end + delay, call->awaited);
+    if (call->waits == WAITS_DEVICE && player->ends_last_then.time <= awaited_end)
+        raise_bound(&end, player->ends_last_now.time + delay, player->ends_last_now.op);
+    return end;
+}
+
+ALWAYS_INLINE void wait_for_queue(struct player *player, const struct call *call, struct bound *end)
+{
+    uint32_t *oldest = &player->queue[player->launches % QUEUE_DEPTH];
+    if (player->launches++ >= QUEUE_DEPTH && player->ops[*oldest].start <= call->end)
+        raise_bound(end, player->new_ops[*oldest].start, NO_INDEX);
+    *oldest = player->next_op;
+}
+
+ALWAYS_INLINE void play_call(struct player *player, uint32_t index, struct line_state *state,
+                             bool follows)
+{
+    const struct call *call = &player->calls[index];
+    const bool is_inside = call->start < state->then;
+    const int64_t paced_start = pace_time(&state->pace, call->start),
+                  paced_end = pace_time(&state->pace, call->end);
+    const int64_t start = is_inside ? time_in_call(&player->calls[state->call],
+                                                   player->new_calls[state->call], call->start)
+                                    : state->now + paced_start - state->paced;
     struct bound end = {start + paced_end - paced_start, NO_INDEX};
-    replay->calls.at[index] = (struct interval){start, end.time};
+    player->new_calls[index] = (struct interval){start, end.time};
     if (call->waits == WAITS_COPY)
         play_ops_until(player, index + 1);
-    if (goes_on(player->plan, index))
+    static const struct pace unchanged;
+    if (goes_on(player, index))
         end.time = MIN(end.time, start + IDLE_CALL);
     else if (call->awaited != NO_INDEX)
-        end = end_of_wait(player, call, plan_pace(player->plan, line), state->pace_hint, start);
-    if (call->launches && player->next_op < player->timeline->ops.len)
+        end = end_of_wait(player, call,
+                          follows ? (struct pace_cursor){.pace = &unchanged} : state->pace, start);
+    if (call->launches && player->next_op < player->op_count)
         wait_for_queue(player, call, &end);
-    replay->calls.at[index].end = MIN(end.time, NUMBER_LIMIT);
-    replay->call_held_by.at[index] = end.op;
-    if (leads)
-        *state = (struct line_state){call->end, paced_end, replay->calls.at[index].end, index,
-                                     state->pace_hint};
-    play_ops_until(player, index + 1);
+    player->new_calls[index].end = end.time = MIN(end.time, NUMBER_LIMIT);
+    player->call_held_by[index] = end.op;
+    if (!follows && !is_inside) {
+        state->then = call->end;
+        state->paced = paced_end;
+        state->now = end.time;
+        state->call = index;
+    }
 }
 
 /* A time before all of a line's changes and calls, which therefore stays where it is. */
@@ -181,26 +184,50 @@ static int64_t line_origin(const struct plan *plan, uint32_t line)
     return pace->steps.len ? MIN(pace->steps.at[0].from, first_call) : first_call;
 }
 
+static void play(struct player player, const struct plan *plan)
+{
+    struct line_state *lines = NEW(struct line_state, plan->lines->calls.len);
+    for (uint32_t line = 0; line < plan->lines->calls.len; line++) {
+        const int64_t origin = line_origin(plan, line);
+        lines[line] =
+            (struct line_state){origin, origin, origin, 0, {.pace = plan_pace(plan, line)}};
+    }
+    const index_list line_of_call = plan->lines->line_of_call;
+    for (uint32_t index = 0;; index++) {
+        play_ops_until(&player, index);
+        if (index == line_of_call.len)
+            break;
+        const uint32_t line = line_of_call.at[index];
+        play_call(&player, index, &lines[line == FOLLOWS_MAIN ? 0 : line], line == FOLLOWS_MAIN);
+    }
+    memory_free(lines);
+}
+
 void replay_run(struct replay *replay, const struct plan *plan)
 {
     const struct timeline *timeline = plan->timeline;
-    struct player player = {.replay = replay,
-                            .plan = plan,
-                            .timeline = timeline,
-                            .lines = NEW(struct line_state, plan->lines->calls.len)};
+    uint32_t queue[QUEUE_DEPTH];
     replay->plan = plan;
     VEC_EXTEND(replay->ops, timeline->ops.len);
     VEC_EXTEND(replay->op_held_by, timeline->ops.len);
     VEC_EXTEND(replay->gpu_done, timeline->ops.len);
     VEC_EXTEND(replay->calls, timeline->calls.len);
     VEC_EXTEND(replay->call_held_by, timeline->calls.len);
-    for (uint32_t line = 0; line < plan->lines->calls.len; line++)
-        player.lines[line].then = player.lines[line].paced = player.lines[line].now =
-            line_origin(plan, line);
-    play_ops_until(&player, 0);
-    for (uint32_t index = 0; index < timeline->calls.len; index++)
-        play_call(&player, index);
-    memory_free(player.lines);
+    play((struct player){.ops = timeline->ops.at,
+                         .calls = timeline->calls.at,
+                         .op_factors = plan->op_factors.at,
+                         .call_goes_on = plan->call_goes_on.at,
+                         .new_ops = replay->ops.at,
+                         .new_calls = replay->calls.at,
+                         .op_held_by = replay->op_held_by.at,
+                         .call_held_by = replay->call_held_by.at,
+                         .launch_delay = timeline->launch_delay,
+                         .device_gap = timeline->device_gap,
+                         .op_count = (uint32_t)timeline->ops.len,
+                         .ends_last_then.time = INT64_MIN,
+                         .ends_last_now.time = INT64_MIN,
+                         .queue = queue},
+         plan);
     int64_t done = INT64_MIN;
     for (size_t i = 0; i < timeline->ops.len; i++)
         replay->gpu_done.at[i] = done = MAX(done, replay->ops.at[timeline->by_end.at[i].index].end);
@@ -210,7 +237,7 @@ static int64_t time_on_line(const struct replay *replay, uint32_t line, int64_t 
 {
     const struct timeline *timeline = replay->plan->timeline;
     const index_list *calls = &replay->plan->lines->calls.at[line];
-    size_t begun, hint = 0;
+    size_t begun;
     COUNT_WHILE(begun, calls->len, timeline->calls.at[calls->at[probe]].start <= time);
     /* A short call may lie inside a long one. */
     while (begun > 1 && timeline->calls.at[calls->at[begun - 2]].end >
@@ -218,12 +245,12 @@ static int64_t time_on_line(const struct replay *replay, uint32_t line, int64_t 
         begun--;
     const uint32_t index = begun ? calls->at[begun - 1] : 0;
     if (begun && time < timeline->calls.at[index].end)
-        return time_in_call(replay, index, time);
+        return time_in_call(&timeline->calls.at[index], replay->calls.at[index], time);
     const int64_t then =
         begun ? timeline->calls.at[index].end : MIN(time, line_origin(replay->plan, line));
-    const struct pace *pace = plan_pace(replay->plan, line);
-    const int64_t paced_then = pace_time(pace, then, &hint);
-    return (begun ? replay->calls.at[index].end : then) + pace_time(pace, time, &hint) - paced_then;
+    struct pace_cursor pace = {.pace = plan_pace(replay->plan, line)};
+    const int64_t paced_then = pace_time(&pace, then);
+    return (begun ? replay->calls.at[index].end : then) + pace_time(&pace, time) - paced_then;
 }
 
 int64_t replay_host_time(const struct replay *replay, name_id thread, int64_t time)

@@ -90,6 +90,11 @@ const struct gpu_op *op_last_dependency(const struct timeline *timeline, const s
 /* From when the GPU could have started it, as far as the host is concerned; or ABSENT. */
 int64_t op_submitted(const struct timeline *timeline, const struct gpu_op *op);
 
+static inline int64_t submitted_by(const struct call *call, const struct gpu_op *op)
+{
+    return MIN(call->waits == WAITS_COPY ? call->start : call->end, op->start);
+}
+
 static inline const struct call *op_call(const struct timeline *timeline, const struct gpu_op *op)
 {
     return op->call == NO_INDEX ? NULL : &timeline->calls.at[op->call];
