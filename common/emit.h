@@ -45,6 +45,11 @@ ALWAYS_INLINE char *put_name_column(char *to, name_id name)
     return name ? copy_padded(to + 1, name_text(name)) : to + 2;
 }
 
+ALWAYS_INLINE char *put_name(char *to, name_id name)
+{
+    return copy_padded(to, name_text(name));
+}
+
 static inline char *put_time_column(char *to, int64_t time)
 {
     to[0] = '\t';
@@ -58,6 +63,12 @@ ALWAYS_INLINE char *put_key(char *to, const char *key)
     to = copy_text(to + 1, text_of(key));
     *to = '=';
     return to + 1;
+}
+
+/* Leaves the tag out if its value is ABSENT. */
+ALWAYS_INLINE char *put_integer_tag(char *to, const char *key, int64_t value)
+{
+    return value == ABSENT ? to : put_integer(put_key(to, key), value);
 }
 
 ALWAYS_INLINE void emit_key(const char *key)
@@ -92,10 +103,8 @@ ALWAYS_INLINE void emit_name(const char *key, name_id value)
 
 ALWAYS_INLINE void emit_integer(const char *key, int64_t value)
 {
-    if (value != ABSENT)
-        buffer_commit(
-            &output,
-            put_integer(put_key(buffer_room(&output, strlen(key) + 2 + INTEGER_ROOM), key), value));
+    buffer_commit(
+        &output, put_integer_tag(buffer_room(&output, strlen(key) + 2 + INTEGER_ROOM), key, value));
 }
 
 ALWAYS_INLINE void emit_flag(const char *key, bool value)

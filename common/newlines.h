@@ -10,7 +10,7 @@
 struct newlines {
     struct text batch;
     size_t next, count;
-    uint16_t offsets[NEWLINES_BATCH + 2];
+    uint16_t offsets[NEWLINES_BATCH + 8];
 };
 
 /* Forgets what was found; the search goes on at `from`. */

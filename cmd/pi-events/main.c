@@ -86,13 +86,13 @@ static void write_the_rest(struct job *job)
         host_free(&traces[*trace].host); /* later stages need the memory more */
         write_calls_and_work(&traces[*trace], true);
     }
-    FOR_EACH (const uint32_t, trace, job->stream.in_order)
-        write_calls_and_work(&traces[*trace], false);
     FOR_EACH (const uint32_t, trace, job->stream.in_order) {
         tally_sort_largest_first(&traces[*trace].ignored);
         if (traces[*trace].eras.len || traces[*trace].ignored.entries.len)
             write_notes(&traces[*trace]);
     }
+    FOR_EACH (const uint32_t, trace, job->stream.in_order)
+        write_calls_and_work(&traces[*trace], false);
 }
 
 int main(int argc, char **argv)

@@ -2,138 +2,181 @@
 
 #include "emit.h"
 
-static int64_t shifted(const struct events *events, int64_t time)
+/* For all of a line but its names: its numbers, its keys, and what a padded copy may overwrite. */
+#define LINE_ROOM (16 * INTEGER_ROOM)
+
+struct writer {
+    struct events *events;
+    struct text label;
+    int64_t shift;
+    name_id implausible; /* NO_NAME while the sound events are written */
+};
+
+static struct writer writer_for(struct events *events, bool ignored)
 {
-    return time == ABSENT ? ABSENT : MIN(time + events->shift, NUMBER_LIMIT);
+    return (struct writer){events, name_text(events->label), events->shift,
+                           ignored ? name_of(text_of(IMPLAUSIBLE)) : NO_NAME};
 }
 
-static void end_event(struct events *events, name_id ignored)
+static int64_t shifted(const struct writer *writer, int64_t time)
 {
+    return MIN(time + writer->shift, NUMBER_LIMIT);
+}
+
+/* Makes room for a line with so many bytes of names, and puts its first three columns. */
+ALWAYS_INLINE char *start_line(const struct writer *writer, enum kind kind, int64_t start,
+                               size_t names)
+{
+    char *to = put_kind(buffer_room(&output, LINE_ROOM + writer->label.len + names), kind);
+    *to = '\t';
+    to = copy_padded(to + 1, writer->label);
+    return put_time_column(to, start == ABSENT ? ABSENT : shifted(writer, start));
+}
+
+ALWAYS_INLINE void end_line(const struct writer *writer, const char *end, name_id ignored)
+{
+    buffer_commit(&output, end);
     if (ignored) {
         emit_name("ignored", ignored);
-        tally_add(&events->ignored, ignored, 1);
+        tally_add(&writer->events->ignored, ignored, 1);
     }
     output_end_line();
 }
 
-static name_id judge_time(const struct events *events, int64_t start, int64_t end)
+ALWAYS_INLINE size_t len_of(name_id name)
 {
-    return is_plausible(events, start, end) ? NO_NAME : name_of(text_of(IMPLAUSIBLE));
+    return name_text(name).len;
+}
+
+/* The columns from dur to name. */
+ALWAYS_INLINE char *put_columns(char *to, int64_t dur, name_id lane, name_id cycle, name_id name)
+{
+    *to = '\t';
+    return put_name_column(put_name_column(put_name_column(put_integer(to + 1, dur), lane), cycle),
+                           name);
 }
 
 /* The origin moves back by as much as the times move forward. */
-static bool write_shifted_origin(const struct events *events, struct text rest)
+static bool write_shifted_origin(const struct writer *writer, struct text rest)
 {
     static const char columns[] = "-\t-\t-\torigin";
     if (!text_starts(rest, "-\t-\t-\torigin\t"))
         return false;
     const struct text tags = text_after(rest, strlen(columns));
     buffer_add_string(&output, columns);
-    emit_integer("value", tag_integer(tags, "value", 0) - events->shift);
+    emit_integer("value", tag_integer(tags, "value", 0) - writer->shift);
     add_tags_except(&output, tags, "value");
+    output_end_line();
     return true;
 }
 
 void write_held_lines(struct held *held)
 {
+    const name_id implausible = name_of(text_of(IMPLAUSIBLE));
     for (; held->line_count; held->line_count--) {
         struct line_header header;
         memcpy(&header, spool_take(&held->lines, sizeof header), sizeof header);
         const struct text rest = {spool_take(&held->lines, header.len), header.len};
-        struct events *events = &held->traces.at[header.trace];
-        buffer_add(&output, header.word ? name_text(header.word) : kind_word(header.kind));
-        emit_column(name_text(events->label));
-        emit_time_column(shifted(events, header.start));
-        buffer_add_char(&output, '\t');
-        if (header.kind != KIND_META || !write_shifted_origin(events, rest))
-            buffer_add(&output, rest);
-        end_event(events, header.counts ? judge_time(events, header.start, header.start) : NO_NAME);
+        const struct writer writer = writer_for(&held->traces.at[header.trace], false);
+        emit_verbatim(header.word); /* the word of KIND_OTHER is empty */
+        char *to = start_line(&writer, header.kind, header.start, rest.len);
+        *to++ = '\t';
+        buffer_commit(&output, to);
+        if (header.kind != KIND_META || !write_shifted_origin(&writer, rest))
+            end_line(&writer, copy_padded(to, rest),
+                     header.counts && !is_plausible(writer.events, header.start, header.start)
+                         ? implausible
+                         : NO_NAME);
     }
 }
 
-static void emit_span(const struct events *events, name_id lane, enum track track,
-                      const struct span *span)
+static void write_track(const struct writer *writer, name_id lane, enum kind kind,
+                        const span_list *spans)
 {
-    emit_record((struct columns){track_kinds[track], events->label, shifted(events, span->start),
-                                 span->end - span->start, lane, NO_TEXT, name_text(span->name)});
-    emit_verbatim(span->tags);
+    FOR_EACH (const struct span, span, *spans) {
+        if (is_plausible(writer->events, span->start, span->end) ==
+            (writer->implausible != NO_NAME))
+            continue;
+        char *to = start_line(writer, kind, span->start,
+                              len_of(lane) + len_of(span->name) + len_of(span->tags));
+        to = put_columns(to, span->end - span->start, lane, NO_NAME, span->name);
+        end_line(writer, span->tags ? put_name(to, span->tags) : to, writer->implausible);
+    }
 }
 
 void write_spans(struct events *events, bool ignored)
 {
-    const name_id why = ignored ? name_of(text_of(IMPLAUSIBLE)) : NO_NAME;
-    FOR_EACH (const struct thread, thread, events->host.threads) {
-        for (enum track track = 0; track < TRACK_COUNT; track++) {
-            FOR_EACH (const struct span, span, thread->tracks[track]) {
-                if (is_plausible(events, span->start, span->end) == ignored)
-                    continue;
-                emit_span(events, thread->lane, track, span);
-                end_event(events, why);
-            }
-        }
-    }
+    const struct writer writer = writer_for(events, ignored);
+    FOR_EACH (const struct thread, thread, events->host.threads)
+        for (enum track track = 0; track < TRACK_COUNT; track++)
+            write_track(&writer, thread->lane, track_kinds[track], &thread->tracks[track]);
 }
 
-static void write_call(struct events *events, const struct call *call)
+ALWAYS_INLINE void write_call(const struct writer *writer, const struct call *call)
 {
     static const char *const blocks[] = {"", "stream", "event", "device", "copy"};
-    emit_record((struct columns){KIND_API, events->label, shifted(events, call->start),
-                                 call->end - call->start, call->thread, NO_TEXT,
-                                 name_text(call->name)});
-    emit_integer("corr", call->corr);
-    emit_verbatim(call->details);
+    char *to = start_line(writer, KIND_API, call->start,
+                          len_of(call->thread) + len_of(call->name) + len_of(call->details));
+    to =
+        put_integer_tag(put_columns(to, call->end - call->start, call->thread, NO_NAME, call->name),
+                        "corr", call->corr);
+    buffer_commit(&output, call->details ? put_name(to, call->details) : to);
     if (call->blocks) {
         emit_text("blocks", text_of(blocks[call->blocks]));
-        emit_call_site(&events->places.at[call->place]);
+        emit_call_site(&writer->events->places.at[call->place]);
     }
     emit_flag("lost", call->lost);
-    end_event(events, judge_time(events, call->start, call->end));
+    end_line(writer, output.at + output.len, writer->implausible);
 }
 
-static void write_launch_tags(const struct events *events, const struct work *work)
+ALWAYS_INLINE char *put_launch(const struct writer *writer, char *to, const struct call *call,
+                               name_id place)
 {
-    emit_flag("nolaunch", work->call == NO_INDEX);
-    if (work->call == NO_INDEX)
-        return;
-    const struct call *call = &events->calls.at[work->call];
-    emit_integer("launch", shifted(events, call->start));
-    emit_integer("launch_dur", call->end - call->start);
-    emit_name("thread", call->thread);
-    emit_flag("replay", call->role == CALL_GRAPH_LAUNCH);
-    emit_verbatim(events->places.at[call->place].tags);
+    to = put_integer(put_key(to, "launch"), shifted(writer, call->start));
+    to = put_integer(put_key(to, "launch_dur"), call->end - call->start);
+    to = call->thread ? put_name(put_key(to, "thread"), call->thread) : to;
+    to = call->role == CALL_GRAPH_LAUNCH ? put_integer_tag(to, "replay", 1) : to;
+    return put_name(to, place);
 }
 
-static void write_work(struct events *events, bool ignored)
+ALWAYS_INLINE void write_operation(const struct writer *writer, const struct work *work,
+                                   int64_t seq)
 {
+    const struct events *events = writer->events;
+    const struct call *call =
+        work->call == NO_INDEX || work->ignored ? NULL : &events->calls.at[work->call];
+    const name_id place = call ? events->places.at[call->place].tags : NO_NAME;
+    char *to =
+        start_line(writer, work->kind, work->start,
+                   len_of(work->lane) + len_of(work->cycle) + len_of(work->name) +
+                       len_of(work->tags) + (call ? len_of(call->thread) + len_of(place) : 0));
+    to = put_columns(to, work->end - work->start, work->lane, work->cycle, work->name);
+    to = put_name(put_integer_tag(to, "corr", work->corr), work->tags);
+    if (!work->ignored) {
+        to = put_integer_tag(to, "seq", seq);
+        to = call ? put_launch(writer, to, call, place) : put_integer_tag(to, "nolaunch", 1);
+    }
+    end_line(writer, to, work->ignored);
+}
+
+void write_calls_and_work(struct events *events, bool ignored)
+{
+    const struct writer writer = writer_for(events, ignored);
+    if (!ignored) {
+        FOR_EACH (const uint32_t, index, events->calls_by_time)
+            write_call(&writer, &events->calls.at[*index]);
+    } else if (events->calls_by_time.len < events->calls.len) {
+        FOR_EACH (const struct call, call, events->calls)
+            if (!is_plausible(events, call->start, call->end))
+                write_call(&writer, call);
+    }
     name_id gpu = NO_NAME;
     int64_t seq = 0;
     FOR_EACH (const struct work, work, events->work) {
         if (!work->ignored == ignored)
             continue;
-        emit_record((struct columns){work->kind, events->label, shifted(events, work->start),
-                                     work->end - work->start, work->lane, name_text(work->cycle),
-                                     name_text(work->name)});
-        emit_integer("corr", work->corr);
-        emit_verbatim(work->tags);
-        if (!ignored) {
-            seq = gpu_of_lane(work->lane) == gpu ? seq + 1 : 1;
-            gpu = gpu_of_lane(work->lane);
-            emit_integer("seq", seq);
-            write_launch_tags(events, work);
-        }
-        end_event(events, work->ignored);
+        seq = gpu_of_lane(work->lane) == gpu ? seq + 1 : 1;
+        gpu = gpu_of_lane(work->lane);
+        write_operation(&writer, work, seq);
     }
-}
-
-void write_calls_and_work(struct events *events, bool ignored)
-{
-    if (!ignored) {
-        FOR_EACH (const uint32_t, index, events->calls_by_time)
-            write_call(events, &events->calls.at[*index]);
-    } else if (events->calls_by_time.len < events->calls.len) {
-        FOR_EACH (const struct call, call, events->calls)
-            if (!is_plausible(events, call->start, call->end))
-                write_call(events, call);
-    }
-    write_work(events, ignored);
 }
