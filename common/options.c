@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "output.h"
+#include "processor.h"
 #include "units.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static noreturn void show_help(const struct usage *usage)
 struct options options_start(const struct usage *usage, char *const *argv)
 {
     program_name = usage->program;
+    wake_politely();
     return (struct options){.usage = usage, .rest = argv[0] ? argv + 1 : argv};
 }
 

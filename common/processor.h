@@ -28,5 +28,9 @@ enum vectors {
 extern enum vectors vectors_allowed;
 /* How many cores this process may use. */
 size_t cores_allowed(void);
+/* From now on this process, when input wakes it, does not push aside the one that is running. That
+ * is mostly the stage which feeds it, and which all the others wait for. Its share stays the same.
+ */
+void wake_politely(void);
 
 #endif
