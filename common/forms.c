@@ -143,7 +143,7 @@ struct event_run forms_learn(struct forms *self, const struct record *record)
     if (!has_form(&cut, form_at(self, *known)))
         *known = add_form(self, &cut, record, hash);
     const struct form *form = form_at(self, *known);
-    self->guesses[guess_slot(self->history, cut.body.len)] = *known;
+    self->guesses[guess_slot(self->history, record->line.at, cut.body)] = *known;
     self->history = history_after(self->history, form);
     self->run[0] = (struct event_line){.form = form,
                                        .start = record->start,

@@ -15,12 +15,17 @@
 typedef uint16_t form_place;
 #define FORM_GRAIN 64
 
+/* The hash of the last form, and those of the last eight in one. */
+struct history {
+    uint32_t last, several;
+};
+
 /* A zeroed one is ready. */
 struct forms {
     struct buffer store;
     form_place *guesses; /* by history and length */
     form_place *by_hash; /* a form that loses its place here is made again */
-    uint32_t history;    /* the hashes of the last few forms */
+    struct history history;
     struct event_line run[RUN_LIMIT];
 };
 
@@ -38,14 +43,22 @@ static inline const struct form *form_at(const struct forms *self, form_place pl
     return (const struct form *)(self->store.at + (size_t)place * FORM_GRAIN);
 }
 
-static inline size_t guess_slot(uint32_t history, size_t body_len)
+/* The body of an op, py or range line has no serial number, so a few of its words say more than
+ * a long history, which is new after every irregularity. */
+static inline size_t guess_slot(struct history history, const char *line, struct text body)
 {
-    return (history + (uint32_t)body_len) * 0x9e3779b1 >> (32 - GUESS_BITS);
+    uint64_t key = history.several;
+    if (*line == 'o' || *line == 'p' || *line == 'r') {
+        key = word_at(body.at + 10) + 3 * word_at(body.at + body.len / 2) +
+              5 * word_at(body.at + 3 * body.len / 4 - 4) + 9 * word_at(text_end(body) - 8);
+        key = (key ^ key >> 29) + ((uint64_t)history.last << 8);
+    }
+    return (key + body.len) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GUESS_BITS);
 }
 
-static inline uint32_t history_after(uint32_t history, const struct form *form)
+static inline struct history history_after(struct history history, const struct form *form)
 {
-    return history << 4 ^ form->hash;
+    return (struct history){form->hash, history.several << 4 ^ form->hash};
 }
 
 static inline bool lane_is_apart(const char *lane)

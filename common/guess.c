@@ -4,14 +4,6 @@
 #include "lanes.h"
 #include "parse.h"
 
-ALWAYS_INLINE bool starts_with(const char *at, const char *text, size_t len, struct lanes lanes)
-{
-    for (; len > 64; len -= 64, at += 64, text += 64)
-        if (~lanes.same(at, text))
-            return false;
-    return lanes.leading(lanes.same(at, text)) >= len;
-}
-
 /* Gives what follows the start and dur columns; NULL if they are unusual. */
 ALWAYS_INLINE const char *read_times(const char *at, struct event_line *event, struct lanes lanes)
 {
@@ -40,10 +32,10 @@ ALWAYS_INLINE bool body_fits(const struct form *form, const char *text, const ch
     size_t len = form->pieces[0];
     event->serials = form->serials;
     for (size_t hole = 0; hole < form->hole_count; text += len, len = form->pieces[++hole])
-        if (!starts_with(at, text, len, lanes) ||
+        if (!lanes_start_with(at, text, len, lanes) ||
             !(at = usual_number(at + len, &event->serials.at[form->holes[hole]])))
             return false;
-    return at + len == text_end(event->line) && (!len || starts_with(at, text, len, lanes));
+    return at + len == text_end(event->line) && (!len || lanes_start_with(at, text, len, lanes));
 }
 
 ALWAYS_INLINE size_t guess_with(struct forms *self, const char *at, const struct newlines *newlines,
@@ -53,7 +45,7 @@ ALWAYS_INLINE size_t guess_with(struct forms *self, const char *at, const struct
     struct event_line *event = self->run, *const beyond =
                                               event +
                                               MIN(newlines->count - newlines->next, RUN_LIMIT);
-    uint32_t history = self->history;
+    struct history history = self->history;
     for (; event < beyond; event++, offset++) {
         const char *const end = newlines->batch.at + *offset;
         const char *const times =
@@ -72,10 +64,10 @@ ALWAYS_INLINE size_t guess_with(struct forms *self, const char *at, const struct
             event->cycle = text_between(lane + lane_len + 1, body - 1);
         }
         const struct form *form =
-            form_at(self, self->guesses[guess_slot(history, (size_t)(end - body))]);
+            form_at(self, self->guesses[guess_slot(history, at, text_between(body, end))]);
         const char *text = form->text + form->head_len;
         if (form->trace != trace || form->lane_len != lane_len ||
-            !starts_with(at, form->text, form->head_len, lanes) ||
+            !lanes_start_with(at, form->text, form->head_len, lanes) ||
             (lane_len && lanes.leading(lanes.same(lane, text)) < lane_len) ||
             !body_fits(form, text + lane_len, body, event, lanes))
             break;

@@ -15,6 +15,16 @@ struct lanes {
     void (*two_numbers)(const char *const ends[2], const size_t counts[2], int64_t numbers[2]);
 };
 
+/* Whether `at` starts with the `len` bytes of `text`. It stops with the first 64 that differ. */
+ALWAYS_INLINE bool lanes_start_with(const char *at, const char *text, size_t len,
+                                    struct lanes lanes)
+{
+    for (; len > 64; len -= 64, at += 64, text += 64)
+        if (~lanes.same(at, text))
+            return false;
+    return lanes.leading(lanes.same(at, text)) >= len;
+}
+
 ALWAYS_INLINE uint64_t same_portable(const char *a, const char *b)
 {
     return ~((bytes_differing(a, b) | bytes_differing(a + 16, b + 16) << 16) |

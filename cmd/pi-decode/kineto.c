@@ -183,7 +183,8 @@ __attribute__((noinline)) static char *put_odd_tag(char *to, const struct event 
     if (spec->style == STYLE_LIST && text_starts(value->text, "[") && text_ends(value->text, "]") &&
         value->type != JSON_STRING)
         return json_put_text(
-            to, (struct json_value){{value->text.at + 1, value->text.len - 2}, JSON_NESTED});
+            to, (struct json_value){{value->text.at + 1, value->text.len - 2},
+                                    value->type == JSON_FLAT ? JSON_FLAT : JSON_NESTED});
     return spec->style == STYLE_INTEGER ? put_odd_number(to, *value) : put_text(to, value);
 }
 

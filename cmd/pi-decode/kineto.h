@@ -39,7 +39,6 @@ struct meaning kineto_instant_meaning(const struct event *event);
 ALWAYS_INLINE int64_t kineto_time(const struct event *event, enum field field)
 {
     /* Nearly every time is microseconds with up to three decimals. */
-    static const uint16_t last_decimal[] = {0, 100, 10, 1};
     if (!event_has(event, field))
         return ABSENT;
     const struct text text = event->values[field].text;
@@ -51,11 +50,13 @@ ALWAYS_INLINE int64_t kineto_time(const struct event *event, enum field field)
         if (digits == text.len)
             return (int64_t)whole * 1000;
         const size_t places = text.len - digits - 1;
-        const uint64_t decimals = places - 1 < 3 && text.at[digits] == '.'
-                                      ? digits_to_number(text.at + digits + 1, places)
-                                      : UINT64_MAX;
-        if (decimals != UINT64_MAX)
-            return (int64_t)(whole * 1000 + decimals * last_decimal[places]);
+        if (places - 1 < 3 && text.at[digits] == '.') {
+            const uint32_t decimals = (uint32_t)(word_at(text.at + digits + 1) ^ EACH_BYTE('0')) &
+                                      ((UINT32_C(1) << 8 * places) - 1);
+            if (!((decimals | (decimals + 0x060606)) & 0xf0f0f0))
+                return (int64_t)(whole * 1000 + (decimals & 15) * 100 + (decimals >> 8 & 15) * 10 +
+                                 (decimals >> 16));
+        }
     }
     int64_t time;
     return decimal_to_integer(text, 3, &time) ? time : ABSENT;

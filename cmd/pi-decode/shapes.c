@@ -88,6 +88,7 @@ static void follow_with(struct shapes *shapes, uint32_t layout, size_t place)
 static uint32_t add_layout(struct shapes *shapes, struct text fixed)
 {
     VEC_EXTEND(shapes->layouts, shapes->layouts.len + 1);
+    VEC_LAST(shapes->layouts).stencil.lists = shapes->lists;
     buffer_room(&VEC_LAST(shapes->layouts).fixed, fixed.len + COPY_PADDING);
     buffer_add(&VEC_LAST(shapes->layouts).fixed, fixed);
     return (uint32_t)shapes->layouts.len - 1;

@@ -15,6 +15,7 @@ struct shapes {
     struct buffer literals;
     VEC(struct layout) layouts;
     uint32_t last_layout;
+    struct lists *lists; /* may be set before the first event */
     struct tokens tokens;
     struct event event; /* the last that no stencil matched */
 };

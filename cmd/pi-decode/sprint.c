@@ -3,6 +3,7 @@
 #include "sprint.h"
 
 #include "kineto.h"
+#include "lists.h"
 #include "output.h"
 #include "repair.h"
 
@@ -26,6 +27,7 @@ struct verdict {
 struct sprinter {
     struct sprinters *team;
     struct shapes shapes;
+    struct lists lists;
     struct verdict verdicts[LAYOUT_LIMIT];
     struct buffer lines;
     struct sprint_counts counts;
@@ -110,6 +112,8 @@ static const char *next_event(struct sprinter *self, const char *from)
 static void sprint(struct sprinter *self, struct buffer *to)
 {
     self->counts = (struct sprint_counts){0};
+    self->shapes.lists = &self->lists;
+    lists_tidy(&self->lists);
     for (self->reached = self->from; self->reached < self->until;) {
         const char *at = next_event(self, self->reached);
         const struct event *event = at ? read_event(self, text_between(at, self->team->end)) : NULL;
@@ -231,6 +235,7 @@ void sprinters_stop(struct sprinters *team)
         if (i && i <= team->started)
             pthread_join(team->members[i].thread, NULL);
         shapes_free(&team->members[i].shapes);
+        lists_free(&team->members[i].lists);
         VEC_FREE(team->members[i].lines);
     }
     pthread_mutex_destroy(&team->lock);

@@ -18,6 +18,7 @@ struct stretch {
     uint8_t steady_count;
     uint8_t slot;  /* enum slot */
     uint8_t field; /* enum field */
+    bool is_list;
 };
 
 struct steady_value {
@@ -69,7 +70,12 @@ ALWAYS_INLINE bool match_with(struct stencil *self, const char *const from,
             self->uses_left--;
             return true;
         }
-        if (!(at = slot_read(stretch->slot, end, &values[stretch->field], plain_text_end)))
+        struct json_value *value = &values[stretch->field];
+        at = stretch->is_list
+                 ? lists_read(self->lists, end,
+                              (uint32_t)(values[FIELD_NAME].text.len << 8 | stretch->field), value)
+                 : slot_read(stretch->slot, end, value, plain_text_end);
+        if (!at)
             return false;
     }
 }
@@ -167,6 +173,9 @@ static void add_slot(struct stencil *self, const struct filled_slot *slot, bool 
     if (is_hole) {
         stretch->slot = (uint8_t)slot->slot;
         stretch->field = (uint8_t)field;
+        stretch->is_list = self->lists && slot->slot == SLOT_NESTED &&
+                           (field == FIELD_UNUSED || (field >= FIELD_FIRST_TAG &&
+                                                      field_specs[field].style != STYLE_INTEGER));
         VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
         return;
     }

@@ -4,6 +4,7 @@
 #ifndef PI_STENCIL_H
 #define PI_STENCIL_H
 
+#include "lists.h"
 #include "slots.h"
 
 #define STENCIL_SLOTS 64
@@ -23,6 +24,7 @@ struct stencil {
     uint64_t holes;       /* a bit for each slot */
     struct buffer sample; /* its steady values, each with a zero byte after it */
     uint32_t uses_left;
+    struct lists *lists; /* for holes that become tags as they are, or nothing; may be NULL */
 };
 
 /* Reads the event at `at` into the stencil's own. */
