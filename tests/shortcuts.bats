@@ -40,7 +40,74 @@ restless_events() {
     PI_DECODE=jsmn pi-decode trace.json >expected
     same "$(grep -c -E '^(kernel|op|range)' expected)" 30000
     pi-decode trace.json | cmp - expected
+    PI_VECTORS=avx2 pi-decode trace.json | cmp - expected
     PI_VECTORS=portable pi-decode trace.json | cmp - expected
+}
+
+@test "a stencil takes the last of two values for one field" {
+    awk 'BEGIN { print "["
+        for (i = 1; i <= 50; i++)
+            printf "%s{\"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"k\", \"ts\": %d, \"dur\": 1, \"args\": {\"bytes\": %d, \"size\": %d}}\n",
+                (i > 1 ? "," : ""), 100 + i, 10 ^ (i % 5), 700 + i
+        print "]" }' >trace.json
+    same "$(pi-decode trace.json | grep -o 'bytes=.*' | cut -d= -f2)" "$(seq 701 750)"
+}
+
+@test "guessed lists are read as jsmn reads them, however many and long they are" {
+    awk 'BEGIN { srand(2); print "["
+        for (long = "1"; length(long) < 5000;) long = long ", " long
+        for (i = 0; i < 60000; i++) {
+            size = i % 3 ? i % 7 : int(rand() * 1000000)
+            printf "%s{\"ph\": \"X\", \"cat\": \"cpu_op\", \"name\": \"%s\", \"ts\": %d, \"dur\": 1, \"args\": {", (i ? "," : ""), (i % 5 ? "aten::mm" : "aten::conv2d"), 1 + i
+            printf "\"Concrete Inputs\": [\"\", \"[%d, 2]\"], \"Input type\": [\"a\\t%s\"], ", size, substr("bcdef", 1, i % 4)
+            printf "\"Input Dims\": [[64, 64, 64, 64, 64, 64, 64, 64], [%s]]}}\n", (i % 1000 ? size : long)
+        }
+        print "]" }' >trace.json
+    PI_DECODE=jsmn pi-decode trace.json >expected
+    same "$(grep -c 'shapes=.*types=a' expected)" 60000
+    pi-decode --threads 1 trace.json | cmp - expected
+    pi-decode --threads 3 trace.json | cmp - expected
+}
+
+# Lines that mostly come in one order, but now and then differ from the expected in one place. Many
+# have a form of their own, so that the reader and the filters must forget some.
+restless_lines() {
+    awk -v OFS='\t' 'function odd(usual, others,   count, other) {
+            if (rand() > 0.02) return usual
+            count = split(others, other, "|")
+            return other[int(rand() * count) + 1]
+        }
+        BEGIN {
+            srand(3)
+            for (long = "k"; length(long) < 200;) long = long long
+            for (i = 1; i <= 40000; i++) {
+                trace = odd("t1", "t2|t22")
+                lane = odd("cpu1.1", "cpu1.2|cpu1.12")
+                corr = "corr=" odd(i, "-" i "|x" i "|1234567890123" (100000 + i))
+                print "op", trace, 1000 * i, odd(900, "0|901"), lane, odd("-", "A"), "op" odd(i % 9, "x|-"), "shapes=[" (i % 2 ? i : 7) "]"
+                print "api", trace, 1000 * i + 1, 500, lane, "-", odd("cudaLaunchKernel", "cudaLaunchKernal"), corr
+                print odd("kernel", "set|copy"), trace, 1000 * i + 600, 300, odd("gpu0.7", "gpu0.8|gpu1.7"), odd("-", "B.1|B.22/C.1"),
+                    odd(long, "j" long "|" long "j"), corr, "grid=" (i % 2 ? i : 7) odd("", "\tignored=mine")
+                print "counter", trace, 1000 * i, odd("-", "5"), "gpu0", "-", "[memory]", "bytes=" odd(i, "-" i "|"), "allocated=" odd(2 * i, "1.5")
+            }
+        }'
+}
+
+@test "a guessed form never changes a line" {
+    restless_lines >lines
+    for vectors in best avx2 portable; do
+        PI_VECTORS=$vectors pi-events lines | grep -v -E '^(meta|note)' | sed -E 's/\t(seq|lost)=.*//' | sort | cmp - <(sort lines)
+    done
+}
+
+@test "the long way of reading lines, which carriage returns force, gives the same results" {
+    restless_lines | pi-events >stream
+    for filter in pi-cycles pi-bubbles pi-busy pi-advise; do
+        sed 's/$/\r/' stream | $filter >expected
+        $filter stream | cmp - expected
+        mv expected stream
+    done
+    has "$(pick stat name <stream)" peak
 }
 
 @test "a stencil notices damage where a digit should be" {
@@ -78,6 +145,7 @@ restless_events() {
     profileinsight --format tsv "$JOB.json" >expected
     has "$(pick finding name <expected)" dataloader
     core=$(taskset -cp $$ | sed 's/.*: //; s/[-,].*//')
+    PI_VECTORS=avx2 profileinsight --format tsv "$JOB.json" | cmp - expected
     PI_VECTORS=portable taskset -c "$core" profileinsight --format tsv "$JOB.json" | cmp - expected
 }
 
@@ -87,11 +155,12 @@ restless_events() {
         END { for (i = 1; i <= count; i++) print late[i] }' "$JOB.bubbles" | pi-advise | grep ^finding | cmp - expected
 }
 
-@test "the long way of reading launch tags, which reversing them forces, gives the same results" {
+@test "tags in another order give the same results" {
     awk -F'\t' '/^(kernel|comm|copy|set)/ {
         line = $1
         for (i = 2; i <= NF; i++) line = line "\t" $(i <= 7 ? i : NF + 8 - i)
         $0 = line } 1' "$JOB.cycles" >reversed
+    has "$(grep -m1 'phase=' reversed)" $'phase=backward\t'
     results() { pi-cycles "$1" | pi-bubbles | pi-busy | pi-advise | grep -E '^(segment|total|group|stat|finding)'; }
     results reversed | cmp - <(results "$JOB.cycles")
 }
