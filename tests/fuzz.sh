@@ -19,6 +19,10 @@ if [[ $target == decode ]]; then
     done
 else
     "$build/bin/profileinsight" --format tsv <<<"$job" | awk -F'\t' 'seen[$1]++ < 2' >"$corpus/job"
+    # A form is guessed only after it has come several times in a row.
+    for kind in op api kernel; do
+        grep "^$kind" "$corpus/job" | awk 'NR == 1 { for (i = 0; i < 14; i++) print }' >"$corpus/$kind"
+    done
     "$build/bin/pi-decode" "$(dirname "$0")"/samples/*.json | "$build/bin/pi-events" >"$corpus/samples"
     "$build/bin/profileinsight" --format digest <<<"$job" | awk -F'\t' 'seen[$1]++ < 2' >"$corpus/digest"
 fi

@@ -192,6 +192,7 @@ void stencil_cut(struct stencil *self, const struct event *event, const struct t
     self->event = *event;
     choose_holes(self, trail);
     self->stretches.len = self->bounds.len = self->steady.len = 0;
+    VEC_RESERVE(self->steady, 1); /* so that a match can count from its address */
     VEC_PUSH(self->stretches, (struct stretch){.slot = SLOT_NONE});
     const char *at = whole.at;
     for (size_t i = 0; i < trail->count; i++) {
