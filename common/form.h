@@ -11,8 +11,11 @@
 /* The tags that differ from line to line. Each is ABSENT where the line has no such number. */
 union serials {
     struct {
-        int64_t corr;                    /* of GPU work, a call or a wait */
+        int64_t corr;                    /* of GPU work or a call */
         int64_t seq, launch, launch_dur; /* of GPU work */
+    };
+    struct {
+        int64_t waiting_corr, on_corr; /* of a wait */
     };
     struct {
         int64_t bytes, allocated, reserved; /* of a counter */
@@ -54,7 +57,7 @@ struct event_line {
     union serials serials;
     struct text line;
     const char *dur_at; /* in the line */
-    struct text cycle;  /* only of GPU work */
+    struct text cycle;  /* set only on a GPU */
 };
 
 /* Lines of one trace that follow each other. */
@@ -62,6 +65,11 @@ struct event_run {
     const struct event_line *at;
     size_t len;
 };
+
+static inline bool form_is_on_gpu(const struct form *form)
+{
+    return form->lane_len > 0;
+}
 
 /* Whether an event can be true, and so counts in figures. */
 static inline bool event_counts(const struct event_line *event)
@@ -78,7 +86,8 @@ static inline void extent_add_event(struct extent *extent, const struct event_li
 struct record event_record(const struct event_line *event);
 
 /* The place in a VEC for what is known of an event's form. Its items have a member `form`, and are
- * about some other form unless that is its id. */
+ * about some other form unless that is its id. Ids run through all traces, so one VEC serves all.
+ */
 #define FORM_MEMOS 16384
 #define FORM_MEMO(memos, event) VEC_REACH(memos, (event)->form->id % FORM_MEMOS)
 

@@ -44,12 +44,15 @@ static void cut_line(struct cut *cut, const struct record *record)
         text_between(columns[is_apart ? COLUMN_NAME : COLUMN_LANE].at, text_end(record->line));
     cut->hole_count = 0;
     cut->serials = (union serials){.at = {ABSENT, ABSENT, ABSENT, ABSENT}};
-    if (is_work || record->kind == KIND_API || record->kind == KIND_WAIT)
+    if (is_work || record->kind == KIND_API)
         cut_at(cut, record->tags, "corr", &cut->serials.corr);
     if (is_work) {
         cut_at(cut, record->tags, "seq", &cut->serials.seq);
         cut_at(cut, record->tags, "launch", &cut->serials.launch);
         cut_at(cut, record->tags, "launch_dur", &cut->serials.launch_dur);
+    } else if (record->kind == KIND_WAIT) {
+        cut_at(cut, record->tags, "corr", &cut->serials.waiting_corr);
+        cut_at(cut, record->tags, "on_corr", &cut->serials.on_corr);
     } else if (record->kind == KIND_COUNTER) {
         cut_at(cut, record->tags, "bytes", &cut->serials.bytes);
         cut_at(cut, record->tags, "allocated", &cut->serials.allocated);

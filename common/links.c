@@ -41,10 +41,8 @@ int64_t latency_limit(const struct timeline *timeline)
 
 const struct gpu_op *op_last_dependency(const struct timeline *timeline, const struct gpu_op *op)
 {
-    const struct gpu_op *same = op->after == NO_INDEX ? NULL : &timeline->ops.at[op->after];
-    const struct gpu_op *other =
-        op->waits_for == NO_INDEX ? NULL : &timeline->ops.at[op->waits_for];
-    return other && (!same || other->end > same->end) ? other : same;
+    const uint32_t last = last_dependency(timeline->ops.at, op);
+    return last == NO_INDEX ? NULL : &timeline->ops.at[last];
 }
 
 int64_t op_submitted(const struct timeline *timeline, const struct gpu_op *op)

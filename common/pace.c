@@ -1,5 +1,7 @@
 #include "pace.h"
 
+const struct pace unchanged_pace;
+
 static void add_step(struct pace *pace, int64_t from, double factor)
 {
     const int64_t gained = pace->steps.len ? pace_gained_by(&VEC_LAST(pace->steps), from) : 0;

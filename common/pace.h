@@ -14,6 +14,8 @@ struct pace {
     }) steps;
 };
 
+extern const struct pace unchanged_pace;
+
 /* Multiplies the time within `stretches`, which must be united. */
 void pace_scale(struct pace *pace, const interval_list *stretches, double factor);
 struct pace pace_of_both(const struct pace *a, const struct pace *b);

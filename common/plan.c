@@ -40,8 +40,7 @@ struct plan plan_of_both(const struct plan *a, const struct plan *b)
 
 const struct pace *plan_pace(const struct plan *plan, uint32_t line)
 {
-    static const struct pace unchanged;
-    return line < plan->paces.len ? &plan->paces.at[line] : &unchanged;
+    return line < plan->paces.len ? &plan->paces.at[line] : &unchanged_pace;
 }
 
 void plan_free(struct plan *plan)

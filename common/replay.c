@@ -19,6 +19,12 @@ struct line_state {
     struct pace_cursor pace;
 };
 
+/* The latest time so far, and the operation that forces it. */
+struct bound {
+    int64_t time;
+    uint32_t op;
+};
+
 /* It has its own copies of the pointers, which then need not be read again after each result. */
 struct player {
     const struct gpu_op *ops;
@@ -29,11 +35,8 @@ struct player {
     uint32_t *op_held_by, *call_held_by;
     int64_t launch_delay, device_gap;
     uint32_t op_count, next_op;
-    struct bound {
-        int64_t time;
-        uint32_t op;
-    } ends_last_then, ends_last_now; /* among the operations so far */
-    uint32_t *queue;                 /* an operation of each recent launch */
+    struct bound ends_last_then, ends_last_now; /* among the operations so far */
+    uint32_t *queue;                            /* an operation of each recent launch */
     size_t launches;
 };
 
@@ -42,7 +45,6 @@ ALWAYS_INLINE bool goes_on(const struct player *player, uint32_t call)
     return player->call_goes_on && player->call_goes_on[call];
 }
 
-/* A bound is the earliest start so far, and the operation that forces it. */
 ALWAYS_INLINE void raise_bound(struct bound *bound, int64_t time, uint32_t op)
 {
     if (time > bound->time)
@@ -87,22 +89,19 @@ ALWAYS_INLINE void follow(const struct player *player, const struct gpu_op *op, 
 ALWAYS_INLINE void play_op(struct player *player, uint32_t index)
 {
     const struct gpu_op *op = &player->ops[index];
-    uint32_t last = op->after;
-    if (op->waits_for != NO_INDEX &&
-        (last == NO_INDEX || player->ops[op->waits_for].end > player->ops[last].end))
-        last = op->waits_for;
+    const uint32_t last = last_dependency(player->ops, op);
     struct bound start = {last == NO_INDEX ? op->start : INT64_MIN, NO_INDEX};
+    bool host_was_last = false;
     if (op->call != NO_INDEX) {
         const int64_t submitted = submitted_by(&player->calls[op->call], op);
-        const bool host_was_last =
+        host_was_last =
             last == NO_INDEX || submitted + player->launch_delay > player->ops[last].end;
         start.time = start_after_call(player, op, submitted, host_was_last);
-        last = host_was_last ? NO_INDEX : last;
     }
     if (op->after != NO_INDEX)
-        follow(player, op, op->after, op->after == last, &start);
+        follow(player, op, op->after, op->after == last && !host_was_last, &start);
     if (op->waits_for != NO_INDEX)
-        follow(player, op, op->waits_for, op->waits_for == last, &start);
+        follow(player, op, op->waits_for, op->waits_for == last && !host_was_last, &start);
     int64_t length = op->end - op->start;
     if (player->op_factors && player->op_factors[index] != 1)
         length = scaled(length, player->op_factors[index]);
@@ -158,12 +157,12 @@ ALWAYS_INLINE void play_call(struct player *player, uint32_t index, struct line_
     player->new_calls[index] = (struct interval){start, end.time};
     if (call->waits == WAITS_COPY)
         play_ops_until(player, index + 1);
-    static const struct pace unchanged;
     if (goes_on(player, index))
         end.time = MIN(end.time, start + IDLE_CALL);
     else if (call->awaited != NO_INDEX)
         end = end_of_wait(player, call,
-                          follows ? (struct pace_cursor){.pace = &unchanged} : state->pace, start);
+                          follows ? (struct pace_cursor){.pace = &unchanged_pace} : state->pace,
+                          start);
     if (call->launches && player->next_op < player->op_count)
         wait_for_queue(player, call, &end);
     player->new_calls[index].end = end.time = MIN(end.time, NUMBER_LIMIT);
@@ -225,7 +224,7 @@ void replay_run(struct replay *replay, const struct plan *plan)
                          .device_gap = timeline->device_gap,
                          .op_count = (uint32_t)timeline->ops.len,
                          .ends_last_then.time = INT64_MIN,
-                         .ends_last_now.time = INT64_MIN,
+                         .ends_last_now.time = -NUMBER_LIMIT,
                          .queue = queue},
          plan);
     int64_t done = INT64_MIN;

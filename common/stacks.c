@@ -10,18 +10,19 @@ struct span_memo {
     enum track track;
     name_id name, tags;
 };
+static VEC(struct span_memo) memos; /* of every host, until one is sorted or freed */
 
 static struct span_memo study_span(struct host *host, const struct event_line *event)
 {
-    const struct record whole = event_record(event), *record = &whole;
+    const struct record record = event_record(event);
     const name_id lane = event->form->lane;
     const uint32_t thread = map_claim(&host->thread_by_lane, lane, host->threads.len);
     VEC_REACH(host->threads, thread)->lane = lane;
-    const enum track track = record->kind == KIND_PY ? TRACK_PY
-                             : record->kind == KIND_OP || tag_is_set(record->tags, "operator")
+    const enum track track = record.kind == KIND_PY ? TRACK_PY
+                             : record.kind == KIND_OP || tag_is_set(record.tags, "operator")
                                  ? TRACK_OP
                                  : TRACK_RANGE;
-    struct text tags = record->tags;
+    struct text tags = record.tags;
     if (!host->keeps_tags) {
         const struct text kept =
             track == TRACK_PY ? tag_text(tags, "depth") : tag_text(tags, "stack");
@@ -30,7 +31,7 @@ static struct span_memo study_span(struct host *host, const struct event_line *e
                         : NO_TEXT;
         host->has_python |= track == TRACK_PY || kept.len;
     }
-    return (struct span_memo){event->form->id, thread, track, name_of(record->columns[COLUMN_NAME]),
+    return (struct span_memo){event->form->id, thread, track, name_of(record.columns[COLUMN_NAME]),
                               name_of(tags)};
 }
 
@@ -38,7 +39,7 @@ void host_add(struct host *host, const struct event_line *event)
 {
     if (!event->form->is_on_host)
         return;
-    struct span_memo *memo = FORM_MEMO(host->memos, event);
+    struct span_memo *memo = FORM_MEMO(memos, event);
     if (memo->form != event->form->id)
         *memo = study_span(host, event);
     span_list *spans = &host->threads.at[memo->thread].tracks[memo->track];
@@ -73,7 +74,7 @@ DEFINE_SORT(sort_threads, struct thread, lane_precedes)
 void host_sort(struct host *host)
 {
     sort_threads(host->threads.at, host->threads.len);
-    VEC_FREE(host->memos);
+    VEC_FREE(memos);
     map_free(&host->thread_by_lane);
     FOR_EACH (struct thread, thread, host->threads) {
         map_claim(&host->thread_by_lane, thread->lane, (size_t)(thread - host->threads.at));
@@ -101,7 +102,7 @@ void host_free(struct host *host)
         for (enum track track = 0; track < TRACK_COUNT; track++)
             VEC_FREE(thread->tracks[track]);
     VEC_FREE(host->threads);
-    VEC_FREE(host->memos);
+    VEC_FREE(memos);
     map_free(&host->thread_by_lane);
 }
 

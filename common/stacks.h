@@ -31,7 +31,6 @@ struct thread {
 struct host {
     VEC(struct thread) threads;
     struct map thread_by_lane;
-    VEC(struct span_memo) memos;
     bool keeps_tags;
     bool has_python; /* frames or `stack` tags */
 };

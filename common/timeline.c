@@ -11,6 +11,7 @@ struct timeline_memo {
     uint8_t role, waits; /* of a call, as in struct call */
     bool lost;
 };
+static VEC(struct timeline_memo) memos; /* of every timeline, until one is freed */
 
 /* `tags` are those that say where the host was. */
 static uint32_t about_for(struct timeline *timeline, struct about about, struct text tags)
@@ -60,18 +61,13 @@ static struct timeline_memo study_call(struct timeline *timeline, const struct r
                                  : text_is(blocks, "copy")   ? WAITS_COPY
                                  : text_is(blocks, "device") ? WAITS_DEVICE
                                                              : WAITS_STREAM;
-    const struct timeline_memo memo = {
-
-        .name = name,
-        .about = about_for(timeline, (struct about){.amounts = NO_AMOUNTS},
-                           blocks.len ? record->tags : NO_TEXT),
-        .role = (uint8_t)role,
-        .waits = (uint8_t)waits,
-        .lost = role_is_launch(role) && tag_is_set(record->tags, "lost")};
-    timeline->has_call_records = true;
-    timeline->has_wait_calls |= role == CALL_WAIT_EVENT;
-    timeline->has_lost_calls |= memo.lost;
-    return memo;
+    return (struct timeline_memo){.name = name,
+                                  .about =
+                                      about_for(timeline, (struct about){.amounts = NO_AMOUNTS},
+                                                blocks.len ? record->tags : NO_TEXT),
+                                  .role = (uint8_t)role,
+                                  .waits = (uint8_t)waits,
+                                  .lost = role_is_launch(role) && tag_is_set(record->tags, "lost")};
 }
 
 static bool same_call(const struct call *a, const struct call *b)
@@ -122,8 +118,11 @@ static void add_op(struct timeline *timeline, const struct event_line *event,
 static void add_call(struct timeline *timeline, const struct event_line *event,
                      const struct timeline_memo *memo)
 {
+    timeline->has_call_records = true;
     if (event->dur < NOTABLE_CALL && !memo->waits && !memo->lost && memo->role != CALL_WAIT_EVENT)
         return;
+    timeline->has_wait_calls |= memo->role == CALL_WAIT_EVENT;
+    timeline->has_lost_calls |= memo->lost;
     VEC_PUSH(timeline->calls, (struct call){.start = event->start,
                                             .end = event->start + event->dur,
                                             .corr = event->serials.corr,
@@ -138,10 +137,11 @@ static void add_call(struct timeline *timeline, const struct event_line *event,
 
 static void add_wait(struct timeline *timeline, const struct event_line *event)
 {
-    const struct record whole = event_record(event), *record = &whole;
-    struct wait_record wait = {event->serials.corr, tag_integer(record->tags, "on_corr", -1),
-                               name_of(record->columns[COLUMN_LANE]), NO_NAME};
-    const struct text on_stream = tag_text(record->tags, "on_stream");
+    const struct record record = event_record(event);
+    const int64_t on_corr = event->serials.on_corr;
+    struct wait_record wait = {event->serials.waiting_corr, on_corr == ABSENT ? -1 : on_corr,
+                               name_of(record.columns[COLUMN_LANE]), NO_NAME};
+    const struct text on_stream = tag_text(record.tags, "on_stream");
     if (on_stream.len && !text_is(on_stream, "-1")) {
         struct buffer lane = {0};
         buffer_format(&lane, "%s.%.*s", name_string(gpu_of_lane(wait.lane)), TEXT_ARG(on_stream));
@@ -172,7 +172,7 @@ void timeline_add(struct timeline *timeline, const struct event_line *event)
         add_wait(timeline, event);
         return;
     }
-    struct timeline_memo *memo = FORM_MEMO(timeline->memos, event);
+    struct timeline_memo *memo = FORM_MEMO(memos, event);
     if (memo->form != event->form->id) {
         const struct record record = event_record(event);
         *memo = (kind == KIND_API ? study_call : study_op)(timeline, &record);
@@ -273,6 +273,6 @@ void timeline_free(struct timeline *timeline)
     VEC_FREE(timeline->waits);
     VEC_FREE(timeline->gpus);
     VEC_FREE(timeline->by_end);
-    VEC_FREE(timeline->memos);
+    VEC_FREE(memos);
     map_free(&timeline->about_by_tags);
 }

@@ -65,7 +65,6 @@ struct timeline {
     VEC(struct wait_record) waits;
     VEC(name_id) gpus; /* sorted */
     struct map about_by_tags;
-    VEC(struct timeline_memo) memos;
     bool has_call_records, has_wait_calls, has_lost_calls;
     bool is_finished;
 
@@ -89,6 +88,15 @@ int64_t latency_limit(const struct timeline *timeline);
 const struct gpu_op *op_last_dependency(const struct timeline *timeline, const struct gpu_op *op);
 /* From when the GPU could have started it, as far as the host is concerned; or ABSENT. */
 int64_t op_submitted(const struct timeline *timeline, const struct gpu_op *op);
+
+/* As op_last_dependency, by index. */
+static inline uint32_t last_dependency(const struct gpu_op *ops, const struct gpu_op *op)
+{
+    const bool other_is_last =
+        op->waits_for != NO_INDEX &&
+        (op->after == NO_INDEX || ops[op->waits_for].end > ops[op->after].end);
+    return other_is_last ? op->waits_for : op->after;
+}
 
 static inline int64_t submitted_by(const struct call *call, const struct gpu_op *op)
 {

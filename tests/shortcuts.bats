@@ -100,6 +100,20 @@ restless_lines() {
     done
 }
 
+@test "what is remembered of forms does not grow with the number of traces" {
+    [[ ! ${PI_SANITIZED-} ]] || skip "sanitizers map more memory than any limit allows"
+    awk -v OFS='\t' 'BEGIN { for (trace = 0; trace < 1000; trace++) for (i = 1; i <= 10; i++) {
+        print "op", "t" trace, 1000 * i, 900, "cpu1.1", "-", "op" i
+        print "kernel", "t" trace, 1000 * i, 300, "gpu0.7", "-", "k" i } }' >lines
+    (ulimit -d 60000 && pi-events lines | pi-cycles | pi-bubbles | pi-busy | pi-advise >stream)
+    same "$(grep -c ^structure stream)" 1000
+}
+
+@test "pi-events replaces launch tags that a line came with" {
+    printf 'api\tt\t0\t5\tcpu1.1\t-\tcudaLaunchKernel\tcorr=1\nkernel\tt\t9\t5\tgpu0.7\t-\tk\tlaunch=3\tcorr=1\tcorr=2\tthread=x\n' >lines
+    same "$(pi-events lines | grep ^kernel | cut -f8- | tr '\t' ' ')" 'corr=1 corr=2 seq=1 launch=0 launch_dur=5 thread=cpu1.1'
+}
+
 @test "the long way of reading lines, which carriage returns force, gives the same results" {
     restless_lines | pi-events >stream
     for filter in pi-cycles pi-bubbles pi-busy pi-advise; do

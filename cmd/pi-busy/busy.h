@@ -69,10 +69,6 @@ struct trace {
     VEC(struct work) work;
     VEC(struct work_sort) sorts;
     struct map sort_by_key;
-    VEC(struct sort_memo {
-        form_id form;
-        uint32_t sort;
-    }) memos;
     span_list spans[BY_COUNT];
     VEC(struct reading) readings;
     VEC(struct series) series;

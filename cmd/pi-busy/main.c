@@ -57,10 +57,10 @@ static void choose(struct job *job, const char *list)
 
 static uint32_t find_sort(struct trace *trace, const struct event_line *event)
 {
-    const struct record whole = event_record(event), *record = &whole;
-    const struct work_sort sort = {amounts_of(record), name_of(record->columns[COLUMN_NAME]),
-                                   gpu_of_lane(event->form->lane), tag_name(record->tags, "thread"),
-                                   record->kind};
+    const struct record record = event_record(event);
+    const struct work_sort sort = {amounts_of(&record), name_of(record.columns[COLUMN_NAME]),
+                                   gpu_of_lane(event->form->lane), tag_name(record.tags, "thread"),
+                                   record.kind};
     const uint64_t key = map_fold(amounts_key(map_pair(sort.name, sort.gpu), sort.amounts),
                                   map_pair(sort.thread, sort.kind));
     const uint32_t index = map_claim(&trace->sort_by_key, key, trace->sorts.len);
@@ -71,7 +71,11 @@ static uint32_t find_sort(struct trace *trace, const struct event_line *event)
 
 static void take_work(struct trace *trace, const struct event_line *event)
 {
-    struct sort_memo *memo = FORM_MEMO(trace->memos, event);
+    static VEC(struct sort_memo {
+        form_id form;
+        uint32_t sort;
+    }) memos;
+    struct sort_memo *memo = FORM_MEMO(memos, event);
     if (memo->form != event->form->id)
         *memo = (struct sort_memo){event->form->id, find_sort(trace, event)};
     const int64_t launch_dur = event->serials.launch_dur;

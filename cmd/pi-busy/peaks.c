@@ -9,7 +9,7 @@ void notice_reading(struct trace *trace, const struct event_line *event)
     const int64_t allocated = event->serials.allocated, reserved = event->serials.reserved;
     const name_id gpu = event->form->lane;
     if (event->start == ABSENT || allocated == ABSENT || event->form->is_ignored ||
-        !event->form->lane_len)
+        !form_is_on_gpu(event->form))
         return;
     if (!trace->series.len || VEC_LAST(trace->series).reserved != reserved ||
         VEC_LAST(trace->series).gpu != gpu)

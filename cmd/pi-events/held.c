@@ -3,7 +3,8 @@
 #include "comm.h"
 #include "emit.h"
 
-#define WORK_TAGS "seq|launch|launch_dur|thread|nolaunch|replay|site|source|range|module|phase"
+#define LAUNCH_TAGS "seq|launch|launch_dur|thread"
+#define WORK_TAGS LAUNCH_TAGS "|nolaunch|replay|site|source|range|module|phase"
 #define CALL_TAGS "blocks|lost|site|source"
 
 /* What the calls or the GPU operations of one form have in common. */
@@ -14,46 +15,45 @@ struct held_memo {
     uint8_t role; /* enum call_role */
 };
 
-/* Leaves out corr, and the tags that an earlier run added: the rest repeats from line to line, and
- * is shared. Only a line with one of the two signs has been through pi-events before. */
-static name_id shared_tags(struct text tags, int64_t corr, const char *own_tags, bool has_sign)
+/* The tags that repeat from line to line: all but corr and the `dropped` ones. */
+static name_id shared_tags(struct text tags, bool has_corr, const char *dropped)
 {
     static struct buffer kept;
     struct tag tag;
     kept.len = 0;
-    for (const char *from = tags.at; tag_next(&tags, &tag); from = tags.at)
-        if (!(corr != ABSENT && text_is(tag.key, "corr")) &&
-            !(has_sign && text_is_any(tag.key, own_tags)))
+    for (const char *from = tags.at; tag_next(&tags, &tag); from = tags.at) {
+        if (has_corr && text_is(tag.key, "corr"))
+            has_corr = false;
+        else if (!dropped || !text_is_any(tag.key, dropped))
             buffer_add(&kept, text_between(from, tags.at));
+    }
     return name_of(buffer_text(&kept));
 }
 
+/* A line that has been through pi-events before loses what that run added. */
 static struct held_memo study_work(const struct event_line *event)
 {
-    const struct record whole = event_record(event), *record = &whole;
-    const bool has_sign = tag_is_set(record->tags, "seq") || tag_is_set(record->tags, "nolaunch");
-    /* Without a sign, launch tags are the user's own, and stay as each line has them. */
-    const bool varies =
-        !has_sign && (event->serials.launch != ABSENT || event->serials.launch_dur != ABSENT);
-    const name_id name = name_of(record->columns[COLUMN_NAME]);
-    const bool is_comm = kind_in(record->kind, ONLY(KERNEL) | ONLY(COMM)) && is_comm_kernel(name);
-    return (struct held_memo){
-        .form = varies ? 0 : event->form->id,
-        .name = name,
-        .tags = shared_tags(record->tags, event->serials.corr, WORK_TAGS, has_sign),
-        .kind = (uint8_t)(is_comm ? KIND_COMM : record->kind)};
+    const struct record record = event_record(event);
+    const bool is_rerun = tag_is_set(record.tags, "seq") || tag_is_set(record.tags, "nolaunch");
+    const name_id name = name_of(record.columns[COLUMN_NAME]);
+    const bool is_comm = kind_in(record.kind, ONLY(KERNEL) | ONLY(COMM)) && is_comm_kernel(name);
+    return (struct held_memo){.form = event->form->id,
+                              .name = name,
+                              .tags = shared_tags(record.tags, event->serials.corr != ABSENT,
+                                                  is_rerun ? WORK_TAGS : LAUNCH_TAGS),
+                              .kind = (uint8_t)(is_comm ? KIND_COMM : record.kind)};
 }
 
 static struct held_memo study_call(const struct event_line *event)
 {
-    const struct record whole = event_record(event), *record = &whole;
-    const bool has_sign = tag_is_set(record->tags, "blocks") || tag_is_set(record->tags, "lost");
-    const name_id name = record_name(record, COLUMN_NAME);
-    return (struct held_memo){
-        .form = event->form->id,
-        .name = name,
-        .tags = shared_tags(record->tags, event->serials.corr, CALL_TAGS, has_sign),
-        .role = (uint8_t)call_role_of(name)};
+    const struct record record = event_record(event);
+    const bool is_rerun = tag_is_set(record.tags, "blocks") || tag_is_set(record.tags, "lost");
+    const name_id name = record_name(&record, COLUMN_NAME);
+    return (struct held_memo){.form = event->form->id,
+                              .name = name,
+                              .tags = shared_tags(record.tags, event->serials.corr != ABSENT,
+                                                  is_rerun ? CALL_TAGS : NULL),
+                              .role = (uint8_t)call_role_of(name)};
 }
 
 static void take_work(struct held *held, struct events *events, const struct event_line *event)

@@ -76,7 +76,8 @@ static void analyse_and_write_spans(struct job *job)
     helper_finish(&job->span_writer);
 }
 
-/* What is newly ignored comes straight after the held lines, where a second run will leave it. */
+/* What is newly ignored comes straight after the held lines, where a second run will leave it.
+ * The notes take a while, so they come while later programs have lines to read. */
 static void write_the_rest(struct job *job)
 {
     struct events *traces = job->held.traces.at;

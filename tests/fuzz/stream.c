@@ -38,7 +38,7 @@ static void examine_event(const struct event_line *event)
     if (record_parse(&record) || record.kind != form->kind || record.start != event->start ||
         record.dur != event->dur || record_counts(&record) != event_counts(event) ||
         record_name(&record, COLUMN_LANE) != form->lane ||
-        (kind_in(form->kind, TIMELINE_KINDS) &&
+        (kind_in(form->kind, GPU_KINDS | ONLY(API)) &&
          tag_integer(record.tags, "corr", ABSENT) != event->serials.corr))
         abort();
     examine(&record);
