@@ -5,7 +5,7 @@
 
 #include "buffer.h"
 
-#define SPOOL_MEMORY ((size_t)128 << 20)
+#define SPOOL_MEMORY ((size_t)256 << 20)
 
 struct spool {
     VEC(struct buffer) blocks; /* those kept in memory */
