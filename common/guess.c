@@ -68,7 +68,7 @@ ALWAYS_INLINE size_t guess_with(struct forms *self, const char *at, const struct
         const char *text = form->text + form->head_len;
         if (form->trace != trace || form->lane_len != lane_len ||
             !lanes_start_with(at, form->text, form->head_len, lanes) ||
-            (lane_len && lanes.leading(lanes.same(lane, text)) < lane_len) ||
+            (lane_len && lanes.agreeing(lane, text) < lane_len) ||
             !body_fits(form, text + lane_len, body, event, lanes))
             break;
         event->form = form;

@@ -1,5 +1,5 @@
-/* Tests of 64 bytes at once, which give a bit for each, in the three sets of instructions. A
- * function that takes a `struct lanes` is inlined into one caller for each set. */
+/* Work on 64 bytes at once, in the three sets of instructions. A function that takes a
+ * `struct lanes` is inlined into one caller for each set. */
 #ifndef PI_LANES_H
 #define PI_LANES_H
 
@@ -7,10 +7,10 @@
 #include "words.h"
 
 struct lanes {
-    uint64_t (*matching)(const char *at, char wanted);
-    uint64_t (*same)(const char *a, const char *b);
-    /* How many bits are set below the first that is not. */
-    size_t (*leading)(uint64_t bits);
+    uint64_t (*matching)(const char *at, char wanted); /* a bit for each byte */
+    size_t (*agreeing)(const char *a,
+                       const char *b);   /* how many bytes before the first difference */
+    size_t (*lowest_bit)(uint64_t bits); /* anything if there is none */
     /* As number_before, for two numbers at once. */
     void (*two_numbers)(const char *const ends[2], const size_t counts[2], int64_t numbers[2]);
 };
@@ -20,21 +20,23 @@ ALWAYS_INLINE bool lanes_start_with(const char *at, const char *text, size_t len
                                     struct lanes lanes)
 {
     for (; len > 64; len -= 64, at += 64, text += 64)
-        if (~lanes.same(at, text))
+        if (lanes.agreeing(at, text) < 64)
             return false;
-    return lanes.leading(lanes.same(at, text)) >= len;
+    return lanes.agreeing(at, text) >= len;
 }
 
-ALWAYS_INLINE uint64_t same_portable(const char *a, const char *b)
+ALWAYS_INLINE size_t agreeing_portable(const char *a, const char *b)
 {
-    return ~((bytes_differing(a, b) | bytes_differing(a + 16, b + 16) << 16) |
-             (uint64_t)(bytes_differing(a + 32, b + 32) | bytes_differing(a + 48, b + 48) << 16)
-                 << 32);
+#pragma GCC unroll 8
+    for (size_t at = 0; at < 64; at += 8)
+        if (word_at(a + at) != word_at(b + at))
+            return at + (size_t)__builtin_ctzll(word_at(a + at) ^ word_at(b + at)) / 8;
+    return 64;
 }
 
-ALWAYS_INLINE size_t leading_portable(uint64_t bits)
+ALWAYS_INLINE size_t lowest_portable(uint64_t bits)
 {
-    return ~bits ? (size_t)__builtin_ctzll(~bits) : 64;
+    return (size_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
 }
 
 ALWAYS_INLINE void two_numbers_portable(const char *const ends[2], const size_t counts[2],
@@ -45,7 +47,7 @@ ALWAYS_INLINE void two_numbers_portable(const char *const ends[2], const size_t 
 }
 
 #define LANES_PORTABLE                                                                             \
-    ((struct lanes){mask_matching, same_portable, leading_portable, two_numbers_portable})
+    ((struct lanes){mask_matching, agreeing_portable, lowest_portable, two_numbers_portable})
 
 #ifdef AVX2
 AVX2 ALWAYS_INLINE __m256i wide_at(const char *at)
@@ -64,15 +66,15 @@ AVX2 ALWAYS_INLINE uint64_t matching_avx2(const char *at, char wanted)
     return bits_of(_mm256_cmpeq_epi8(wide_at(at), all), _mm256_cmpeq_epi8(wide_at(at + 32), all));
 }
 
-AVX2 ALWAYS_INLINE uint64_t same_avx2(const char *a, const char *b)
+AVX2 ALWAYS_INLINE size_t agreeing_avx2(const char *a, const char *b)
 {
-    return bits_of(_mm256_cmpeq_epi8(wide_at(a), wide_at(b)),
-                   _mm256_cmpeq_epi8(wide_at(a + 32), wide_at(b + 32)));
+    return _tzcnt_u64(~bits_of(_mm256_cmpeq_epi8(wide_at(a), wide_at(b)),
+                               _mm256_cmpeq_epi8(wide_at(a + 32), wide_at(b + 32))));
 }
 
-AVX2 ALWAYS_INLINE size_t leading_avx2(uint64_t bits)
+AVX2 ALWAYS_INLINE size_t lowest_avx2(uint64_t bits)
 {
-    return _tzcnt_u64(~bits);
+    return _tzcnt_u64(bits);
 }
 
 AVX2 ALWAYS_INLINE void two_numbers_avx2(const char *const ends[2], const size_t counts[2],
@@ -97,13 +99,14 @@ AVX512 ALWAYS_INLINE uint64_t matching_avx512(const char *at, char wanted)
     return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(at), _mm512_set1_epi8(wanted));
 }
 
-AVX512 ALWAYS_INLINE uint64_t same_avx512(const char *a, const char *b)
+AVX512 ALWAYS_INLINE size_t agreeing_avx512(const char *a, const char *b)
 {
-    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b));
+    return _tzcnt_u64(_mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a), _mm512_loadu_si512(b)));
 }
 
-#define LANES_AVX2 ((struct lanes){matching_avx2, same_avx2, leading_avx2, two_numbers_avx2})
-#define LANES_AVX512 ((struct lanes){matching_avx512, same_avx512, leading_avx2, two_numbers_avx2})
+#define LANES_AVX2 ((struct lanes){matching_avx2, agreeing_avx2, lowest_avx2, two_numbers_avx2})
+#define LANES_AVX512                                                                               \
+    ((struct lanes){matching_avx512, agreeing_avx512, lowest_avx2, two_numbers_avx2})
 #endif
 
 #endif

@@ -10,12 +10,12 @@ ALWAYS_INLINE size_t list_newlines(struct text batch, uint16_t *offsets, struct 
     for (size_t at = 0; at < batch.len; at += 64) {
         uint64_t mask = lanes.matching(batch.at + at, '\n');
         const size_t found = (size_t)__builtin_popcountll(mask);
-        offsets[count] = (uint16_t)(at + lanes.leading(~mask));
+        offsets[count] = (uint16_t)(at + lanes.lowest_bit(mask));
         mask &= mask - 1;
-        offsets[count + 1] = (uint16_t)(at + lanes.leading(~mask));
+        offsets[count + 1] = (uint16_t)(at + lanes.lowest_bit(mask));
         for (size_t place = 2; __builtin_expect(place < found, false); place++) {
             mask &= mask - 1;
-            offsets[count + place] = (uint16_t)(at + lanes.leading(~mask));
+            offsets[count + place] = (uint16_t)(at + lanes.lowest_bit(mask));
         }
         count += found;
     }
