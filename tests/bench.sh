@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Times the pipeline beside gzip -dc, on real traces repeated to 500 MB. Figures are medians, and
-# the ratios come from this one run. PARTS chooses among: pipeline decode small cycles scale ranks others.
+# the ratios come from this one run.
+# PARTS chooses among: pipeline decode small cycles growth scale ranks others.
 # usage: [PARTS="..."] [ROUNDS=5] bench.sh BUILD
 set -euo pipefail
 
@@ -96,6 +97,23 @@ cycles() {
     rm "$work/sequence"
 }
 
+# Prints the seconds of each stage alone, on a trace from grow.awk.
+stage_seconds() {
+    awk -v grows="$1" -v count="$2" -f "$(dirname "$0")/grow.awk" >"$work/grown"
+    for stage in decode events cycles bubbles busy advise fmt; do
+        echo "$stage $(ROUNDS=3 median_seconds "pi-$stage" "$work/grown")"
+        "pi-$stage" "$work/grown" >"$work/partial" && mv "$work/partial" "$work/grown"
+    done
+}
+
+# A stage that was quadratic would take 100 times as long.
+growth() {
+    for grows in syncs streams names depth; do
+        stage_seconds $grows 20000 >"$work/times"
+        echo "10 times the $grows, ratio:$(stage_seconds $grows 200000 | paste "$work/times" - | awk '{ printf " %s %.1f", $1, $4 / $2 }')"
+    done
+}
+
 piped() {
     repeat --megabytes "$1" "$traces/${sources[0]}.json.gz" | profileinsight
 }
@@ -133,6 +151,6 @@ others() {
 
 echo "$(nproc) cores of$(sed -n 's/^model name[^:]*://p' /proc/cpuinfo | sed -n 1p)"
 prepare
-for part in ${PARTS:-pipeline decode small cycles scale ranks others}; do
+for part in ${PARTS:-pipeline decode small cycles growth scale ranks others}; do
     "$part"
 done
