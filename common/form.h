@@ -36,7 +36,7 @@ struct form {
     name_id lane;
     uint32_t hash;
     bool is_ignored, is_on_host;
-    bool is_uncycled; /* on the host, and with nothing in the cycle column */
+    bool is_uncycled; /* not on a GPU, and with "-" in the cycle column */
 
     uint8_t hole_count;
     uint8_t holes[SERIAL_LIMIT];       /* which serial number follows each piece but the last */
@@ -86,8 +86,7 @@ static inline void extent_add_event(struct extent *extent, const struct event_li
 struct record event_record(const struct event_line *event);
 
 /* The place in a VEC for what is known of an event's form. Its items have a member `form`, and are
- * about some other form unless that is its id. Ids run through all traces, so one VEC serves all.
- */
+ * about another form unless that is its id. Ids run through all traces, so one VEC serves all. */
 #define FORM_MEMOS 16384
 #define FORM_MEMO(memos, event) VEC_REACH(memos, (event)->form->id % FORM_MEMOS)
 

@@ -42,9 +42,8 @@ ALWAYS_INLINE size_t guess_with(struct forms *self, const char *at, const struct
                                 uint32_t trace, size_t label_len, struct lanes lanes)
 {
     const uint16_t *offset = newlines->offsets + newlines->next;
-    struct event_line *event = self->run, *const beyond =
-                                              event +
-                                              MIN(newlines->count - newlines->next, RUN_LIMIT);
+    const size_t most = MIN(newlines->count - newlines->next, RUN_LIMIT);
+    struct event_line *event = self->run, *const beyond = event + most;
     struct history history = self->history;
     for (; event < beyond; event++, offset++) {
         const char *const end = newlines->batch.at + *offset;

@@ -1,6 +1,6 @@
 /* Reads the stream for a filter, and keeps the rules that all filters share: lines that it does
  * not want pass at once, its earlier results are removed, `end` comes last, and a trace without
- * its `end` is reported. */
+ * its `end` is reported. A filter that reads many events takes them in runs; see form.h. */
 #ifndef PI_STREAM_H
 #define PI_STREAM_H
 
