@@ -70,10 +70,9 @@ static struct timeline_memo study_call(struct timeline *timeline, const struct r
                                   .lost = role_is_launch(role) && tag_is_set(record->tags, "lost")};
 }
 
-static bool same_call(const struct call *a, const struct call *b)
+static bool is_call(const struct call *call, int64_t start, int64_t corr, name_id thread)
 {
-    return a->start == b->start && a->corr == b->corr && a->thread == b->thread &&
-           (a->launches || b->launches);
+    return call->start == start && call->corr == corr && call->thread == thread;
 }
 
 static void add_op(struct timeline *timeline, const struct event_line *event,
@@ -86,20 +85,19 @@ static void add_op(struct timeline *timeline, const struct event_line *event,
     }
     const union serials *serials = &event->serials;
     const uint32_t about = is_notable ? memo->notable_about : memo->about;
-    if (serials->launch != ABSENT) {
-        const struct call call = {.start = serials->launch,
-                                  .end = serials->launch + MAX(serials->launch_dur, 0),
-                                  .corr = serials->corr,
-                                  .thread = memo->thread,
-                                  .about = about,
-                                  .awaited = (uint32_t)timeline->calls.len,
-                                  .role = timeline->abouts.at[about].is_replayed ? CALL_GRAPH_LAUNCH
-                                                                                 : CALL_LAUNCH,
-                                  .launches = true};
-        if (!timeline->calls.len || !same_call(&VEC_LAST(timeline->calls), &call) ||
-            !VEC_LAST(timeline->calls).launches)
-            VEC_PUSH(timeline->calls, call);
-    }
+    const struct call *last = timeline->calls.len ? &VEC_LAST(timeline->calls) : NULL;
+    if (serials->launch != ABSENT &&
+        !(last && last->launches && is_call(last, serials->launch, serials->corr, memo->thread)))
+        VEC_PUSH(timeline->calls,
+                 (struct call){.start = serials->launch,
+                               .end = serials->launch + MAX(serials->launch_dur, 0),
+                               .corr = serials->corr,
+                               .thread = memo->thread,
+                               .about = about,
+                               .awaited = (uint32_t)timeline->calls.len,
+                               .role = timeline->abouts.at[about].is_replayed ? CALL_GRAPH_LAUNCH
+                                                                              : CALL_LAUNCH,
+                               .launches = true});
     VEC_PUSH(timeline->ops,
              (struct gpu_op){.start = event->start,
                              .end = event->start + event->dur,
@@ -204,7 +202,8 @@ static void merge_calls(struct timeline *timeline)
     FOR_EACH (const struct call, each, timeline->calls) {
         const struct call call = *each;
         struct call *last = kept ? &timeline->calls.at[kept - 1] : NULL;
-        if (!last || !same_call(last, &call)) {
+        if (!last || !is_call(last, call.start, call.corr, call.thread) ||
+            !(last->launches || call.launches)) {
             last = &timeline->calls.at[kept++];
             *last = call;
         } else if (call.name) {

@@ -4,39 +4,48 @@
 
 #include "emit.h"
 
-static bool continues(const struct bubble *earlier, const struct bubble *later)
+static bool continues(const struct bubble *earlier, const struct piece *b,
+                      const struct culprit *second)
 {
-    const struct piece *a = &earlier->piece, *b = &later->piece;
-    const struct culprit *first = &earlier->culprit, *second = &later->culprit;
-    return a->time.end == b->time.start && earlier->rep == later->rep && a->reason == b->reason &&
-           a->op == b->op && a->call == b->call && a->thread == b->thread &&
-           first->cause == second->cause && first->site == second->site &&
+    const struct piece *a = &earlier->piece;
+    const struct culprit *first = &earlier->culprit;
+    return a->reason == b->reason && a->op == b->op && a->call == b->call &&
+           a->thread == b->thread && first->cause == second->cause && first->site == second->site &&
            first->source == second->source && first->inside == second->inside;
+}
+
+/* Adds the part of a piece that lies in one repetition, or between two. */
+static void add_part(struct gpu *gpu, const struct piece *piece, const struct culprit *culprit,
+                     struct interval part, const struct rep *rep)
+{
+    const int64_t whole = piece->time.end - piece->time.start, length = part.end - part.start;
+    const int64_t inside_time =
+        length < whole ? scaled(culprit->inside_time, ratio(length, whole)) : culprit->inside_time;
+    gpu->totals.at[rep ? (size_t)(rep - gpu->reps.at) : gpu->reps.len].by_reason[piece->reason] +=
+        length;
+    struct bubble *last = gpu->bubbles.len ? &VEC_LAST(gpu->bubbles) : NULL;
+    if (last && last->piece.time.end == part.start && last->rep == rep &&
+        continues(last, piece, culprit)) {
+        last->piece.time.end = part.end;
+        last->culprit.inside_time += inside_time;
+    } else if (length >= TINY_GAP) {
+        VEC_PUSH(gpu->bubbles, (struct bubble){*piece, *culprit, rep});
+        VEC_LAST(gpu->bubbles).piece.time = part;
+        VEC_LAST(gpu->bubbles).culprit.inside_time = inside_time;
+    }
 }
 
 void add_bubble(struct gpu *gpu, struct piece piece, struct culprit culprit)
 {
     const struct interval window = gpu->trace->window;
-    const int64_t whole = piece.time.end - piece.time.start, end = MIN(piece.time.end, window.end);
-    for (int64_t time = MAX(piece.time.start, window.start); time < end; time = piece.time.end) {
+    const int64_t end = MIN(piece.time.end, window.end);
+    for (int64_t time = MAX(piece.time.start, window.start), until; time < end; time = until) {
         COUNT_NEAR(gpu->reps_ended, gpu->reps.len, gpu->reps.at[probe].time.end <= time);
         const struct rep *rep =
             gpu->reps_ended < gpu->reps.len ? &gpu->reps.at[gpu->reps_ended] : NULL;
         const bool is_inside = rep && rep->time.start <= time;
-        const int64_t edge = !rep ? end : is_inside ? rep->time.end : rep->time.start;
-        piece.time = (struct interval){time, MIN(end, edge)};
-        const int64_t length = piece.time.end - time;
-        gpu->totals.at[is_inside ? (size_t)(rep - gpu->reps.at) : gpu->reps.len]
-            .by_reason[piece.reason] += length;
-        struct bubble bubble = {piece, culprit, is_inside ? rep : NULL};
-        if (length < whole)
-            bubble.culprit.inside_time = scaled(culprit.inside_time, ratio(length, whole));
-        if (gpu->bubbles.len && continues(&VEC_LAST(gpu->bubbles), &bubble)) {
-            VEC_LAST(gpu->bubbles).piece.time.end = piece.time.end;
-            VEC_LAST(gpu->bubbles).culprit.inside_time += bubble.culprit.inside_time;
-        } else if (length >= TINY_GAP) {
-            VEC_PUSH(gpu->bubbles, bubble);
-        }
+        until = MIN(end, !rep ? end : is_inside ? rep->time.end : rep->time.start);
+        add_part(gpu, &piece, &culprit, (struct interval){time, until}, is_inside ? rep : NULL);
     }
 }
 

@@ -87,20 +87,20 @@ static void take_call(struct held *held, struct events *events, const struct eve
 }
 
 /* `rest` is the line from its dur column on. */
-static void hold_line(struct held *held, struct line_header header, struct text rest,
-                      struct text added)
+ALWAYS_INLINE void hold_line(struct held *held, struct line_header header, struct text rest,
+                             struct text added)
 {
     header.len = (uint32_t)(rest.len + added.len);
     char *room = spool_add(&held->lines, sizeof header + header.len);
-    memcpy(room, &header, sizeof header);
+    *(struct line_header *)room = header;
     memcpy(room + sizeof header, rest.at, rest.len);
     if (added.len)
         memcpy(room + sizeof header + rest.len, added.at, added.len);
     held->line_count++;
 }
 
-static void hold_event(struct held *held, const struct event_line *event, bool counts,
-                       struct text added)
+ALWAYS_INLINE void hold_event(struct held *held, const struct event_line *event, bool counts,
+                              struct text added)
 {
     hold_line(held,
               (struct line_header){.start = event->start,

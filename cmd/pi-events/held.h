@@ -15,7 +15,7 @@ struct held {
 };
 
 /* The text of the line from its dur column on follows this in the spool. */
-struct line_header {
+struct __attribute__((packed)) line_header {
     int64_t start;
     uint32_t len, trace;
     name_id word; /* of a kind that is not known */
