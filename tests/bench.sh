@@ -60,14 +60,25 @@ prepare() {
     done
 }
 
-# The two commands take turns, so that a busy spell slows both.
+# The cores' clock ticks so far: in all, and those that a hypervisor gave to someone else.
+ticks() {
+    awk '$1 == "cpu" { print $2 + $3 + $4 + $5 + $6 + $7 + $8 + $9, $9 }' /proc/stat
+}
+
+percent_stolen_since() {
+    echo "$1 $(ticks)" | awk '{ printf "%.0f", 100 * ($4 - $2) / ($3 - $1) }'
+}
+
+# The two commands take turns, so that a busy spell slows both. It slows the pipeline more.
 pipeline() {
     for name in "${sources[@]}"; do
+        before=$(ticks)
         for ((round = 0; round < ${ROUNDS:-5}; round++)); do
             echo "$(seconds gzip -dc "$work/$name.json.gz") $(seconds profileinsight "$work/$name.json.gz")"
         done >"$work/times"
         unzipping=$(cut -d' ' -f1 "$work/times" | median) ours=$(cut -d' ' -f2 "$work/times" | median)
-        echo "$name, $(($(wc -c <"$work/$name.json") / 1000000)) MB: gzip -dc $unzipping s, profileinsight $ours s, ratio $(divide "$ours" "$unzipping")"
+        echo "$name, $(($(wc -c <"$work/$name.json") / 1000000)) MB: gzip -dc $unzipping s, profileinsight $ours s, ratio $(divide "$ours" "$unzipping");" \
+            "$(percent_stolen_since "$before")% of the cores' time stolen"
     done
 }
 
