@@ -7,9 +7,9 @@
 /* Gives what follows the start and dur columns; NULL if they are unusual. */
 ALWAYS_INLINE const char *read_times(const char *at, struct event_line *event, struct lanes lanes)
 {
-    const size_t first = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    const size_t first = usual_digits(at);
     const char *dur = event->dur_at = at + first + 1;
-    const size_t second = (uint32_t)__builtin_ctz(bytes_not_digits(dur) | 1 << 15);
+    const size_t second = usual_digits(dur);
     if (__builtin_expect(first && second && dur[-1] == '\t' && dur[second] == '\t', true)) {
         lanes.two_numbers((const char *[]){dur - 1, dur + second}, (size_t[]){first, second},
                           event->times);

@@ -29,16 +29,22 @@ ALWAYS_INLINE enum kind kind_of_line(const char *line)
                                                               : guess->kind;
 }
 
+/* How many digits there are at `at`, up to 15. */
+ALWAYS_INLINE size_t usual_digits(const char *at)
+{
+    return (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
+}
+
 /* Reads the number at `at`, and gives its end. NULL unless it starts with a digit, after a minus
  * sign or none. It takes at most 15 digits, so the caller must look at what follows. */
 ALWAYS_INLINE const char *usual_number(const char *at, int64_t *number)
 {
-    size_t count = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15);
+    size_t count = usual_digits(at);
     if (__builtin_expect(count > 0, true)) {
         *number = (int64_t)number_before(at + count, count);
         return at + count;
     }
-    if (*at++ != '-' || !(count = (uint32_t)__builtin_ctz(bytes_not_digits(at) | 1 << 15)))
+    if (*at++ != '-' || !(count = usual_digits(at)))
         return NULL;
     *number = -(int64_t)number_before(at + count, count);
     return at + count;

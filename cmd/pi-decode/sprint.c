@@ -17,8 +17,7 @@ struct verdict {
     enum {
         VERDICT_NONE,
         VERDICT_SKIP,
-        VERDICT_SPAN,
-        VERDICT_MEMORY,
+        VERDICT_WRITE,
         VERDICT_NOT_SIMPLE
     } what;
     enum category category;
@@ -69,9 +68,9 @@ static struct verdict judge(const struct event *event)
     if (is_for_viewers(event))
         return (struct verdict){.what = VERDICT_SKIP};
     if (text_is(phase, "X") && event_has(event, FIELD_DUR) && category != CATEGORY_PROFILER)
-        return (struct verdict){VERDICT_SPAN, category};
+        return (struct verdict){VERDICT_WRITE, category};
     if (text_is(phase, "i") && kineto_instant_meaning(event).category == CATEGORY_MEMORY)
-        return (struct verdict){VERDICT_MEMORY, CATEGORY_MEMORY};
+        return (struct verdict){VERDICT_WRITE, CATEGORY_MEMORY};
     return (struct verdict){.what = VERDICT_NOT_SIMPLE};
 }
 
@@ -80,7 +79,7 @@ static bool write_event(struct sprinter *self, const struct event *event, struct
     struct verdict *verdict = &self->verdicts[event->layout];
     if (!event->layout || !verdict->what)
         *verdict = judge(event);
-    if (verdict->what == VERDICT_SKIP || verdict->what == VERDICT_NOT_SIMPLE) {
+    if (verdict->what != VERDICT_WRITE) {
         self->counts.skipped += verdict->what == VERDICT_SKIP;
         return verdict->what == VERDICT_SKIP;
     }
@@ -89,7 +88,7 @@ static bool write_event(struct sprinter *self, const struct event *event, struct
     const char *ignored;
     char *at = buffer_room(to, trace_room(trace) + kineto_room(event));
     at = trace_put_start(trace, at, meaning.kind, kineto_time(event, FIELD_TS),
-                         verdict->what == VERDICT_SPAN ? kineto_time(event, FIELD_DUR) : ABSENT,
+                         meaning.kind == KIND_COUNTER ? ABSENT : kineto_time(event, FIELD_DUR),
                          &ignored);
     buffer_commit(to, trace_put_end(kineto_put(at, event, meaning), ignored));
     self->counts.events++;

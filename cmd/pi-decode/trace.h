@@ -48,13 +48,11 @@ ALWAYS_INLINE char *trace_put_start(const struct trace *trace, char *to, enum ki
     int64_t start = is_zero || timestamp == ABSENT || trace->origin == ABSENT
                         ? ABSENT
                         : timestamp - trace->origin;
-    *ignored = NULL;
-    if (start < -NUMBER_LIMIT || start > NUMBER_LIMIT || dur == ABSENT) {
-        start = start < -NUMBER_LIMIT || start > NUMBER_LIMIT ? ABSENT : start;
-        *ignored = is_zero                                              ? "time-zero"
-                   : kind_in(kind, GPU_KINDS | HOST_KINDS | ONLY(WAIT)) ? "no-time"
-                                                                        : NULL;
-    }
+    if (start < -NUMBER_LIMIT || start > NUMBER_LIMIT)
+        start = ABSENT;
+    const bool lacks_time =
+        (start == ABSENT || dur == ABSENT) && kind_in(kind, GPU_KINDS | HOST_KINDS | ONLY(WAIT));
+    *ignored = is_zero ? "time-zero" : lacks_time ? "no-time" : NULL;
     to = put_time_column(put_time_column(put_name_column(put_kind(to, kind), trace->label), start),
                          dur);
     *to = '\t';
