@@ -22,6 +22,7 @@ static struct span_memo study_span(struct host *host, const struct event_line *e
                              : record.kind == KIND_OP || tag_is_set(record.tags, "operator")
                                  ? TRACK_OP
                                  : TRACK_RANGE;
+    host->has_operators |= track == TRACK_OP;
     struct text tags = record.tags;
     if (!host->keeps_tags) {
         const struct text kept =

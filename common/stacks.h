@@ -32,6 +32,7 @@ struct host {
     VEC(struct thread) threads;
     struct map thread_by_lane;
     bool keeps_tags;
+    bool has_operators;
     bool has_python; /* frames or `stack` tags */
 };
 

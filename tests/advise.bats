@@ -49,6 +49,17 @@ findings_after() {
     same "$(simulate job --fault launch-bound | profileinsight --format tsv | pick finding inflated_by | first)" -
 }
 
+@test "shapes that were asked for inflate nothing where no operator was recorded" {
+    simulate job --fault launch-bound | pi-decode |
+        sed '1a meta\tjob\t-\t-\t-\t-\trecord_shapes\tvalue=1' | awk -F'\t' -v OFS='\t' '{ $2 = "job" } 1' >decoded
+    advise() { pi-events | pi-cycles | pi-bubbles | pi-advise; }
+    same "$(advise <decoded | pick finding inflated_by | first)" shapes
+    grep -v ^op decoded | advise >advised
+    same "$(pick finding name <advised | first)" launch-bound
+    same "$(pick finding inflated_by <advised | first)" -
+    has "$(pi-fmt advised)" "record ProfilerActivity.CPU too"
+}
+
 @test "slow kinds of kernel are found, each as an upper bound" {
     same "$(findings_after 's/flash_fwd_kernel/softmax_warp_forward/')" "attention at-most"
     same "$(findings_after 's/gemm_bf16_128x256_nn/cutlass_tensorop_gemm_nn_align1/')" "alignment at-most"

@@ -42,7 +42,7 @@ struct trace {
     struct interval window;
     bool has_window;
     enum profiler profiler;
-    bool has_stacks, has_shapes, is_rocm;
+    bool has_stacks, has_shapes, lacks_operators, is_rocm;
     int64_t short_pause;
     bool is_in_doubt; /* a note undermines what is said of idle time */
     bool is_warm_up;

@@ -45,6 +45,7 @@ static void take_meta(struct trace *trace, const struct record *record)
             link_timeline(trace);
         trace->has_window = true;
         trace->has_stacks = tag_is_set(record->tags, "stacks");
+        trace->lacks_operators = tag_is_set(record->tags, "no_operators");
         trace->short_pause = tag_integer(record->tags, "short_pause", DEFAULT_SHORT_PAUSE);
     }
 }
@@ -107,6 +108,7 @@ void trace_settle(struct trace *trace)
 {
     link_timeline(trace);
     reps_finish(&trace->reps);
+    trace->has_shapes &= !trace->lacks_operators; /* asked for, but only operators have them */
     trace->is_pytorch = trace->profiler == PROFILER_PYTORCH;
     FOR_EACH (const struct about, about, trace->timeline.abouts)
         trace->is_pytorch |= text_starts(name_text(about->site), "aten::");

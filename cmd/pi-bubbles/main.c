@@ -100,6 +100,7 @@ static void write_window(const struct trace *trace)
     emit_text("by", text_of(program_name));
     emit_flag("chosen", settings->range || settings->from != ABSENT || settings->to != ABSENT);
     emit_flag("stacks", trace->host.has_python);
+    emit_flag("no_operators", !trace->host.has_operators);
     emit_integer("launch_delay", trace->timeline.ops.len ? trace->timeline.launch_delay : ABSENT);
     emit_integer("short_pause", settings->short_pause);
     output_end_line();

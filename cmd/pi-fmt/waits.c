@@ -163,7 +163,11 @@ void write_groups(const struct report *report)
     const struct item *window = find_item(report->trace, KIND_META, NO_NAME, NO_NAME, "window");
     if (names_no_source && report->trace->profiler == PROFILER_PYTORCH && window &&
         !item_integer(window, "stacks")) {
-        draft(report->page, "Recording with with_stack=True would name the source lines.");
+        draft(report->page, "%s",
+              item_integer(window, "no_operators")
+                  ? "The trace has no operators: record ProfilerActivity.CPU too, and "
+                    "with_stack=True, to name them and the source lines."
+                  : "Recording with with_stack=True would name the source lines.");
         page_put(report->page, (struct paragraph){.lead = "  "});
     }
 }
