@@ -4,16 +4,15 @@
 
 #include "fail.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #if defined(__SANITIZE_ADDRESS__) || defined(PI_SANITIZED) || !defined(MREMAP_MAYMOVE)
 #define MAP_FROM SIZE_MAX /* sanitizers see only what malloc hands out */
 #else
 #define MAP_FROM ((size_t)1 << 20)
 #endif
-#define HUGE_PAGE ((size_t)2 << 20)
 
 struct header {
     _Alignas(16) size_t bytes; /* this header included */
@@ -33,13 +32,26 @@ static size_t bytes_for(size_t count, size_t size)
     return count * size + sizeof(struct header);
 }
 
+/* Kernels before 6.7 do not align a mapping by themselves, and only an aligned page can be huge. */
+static void *map_aligned(size_t bytes)
+{
+    char *const room =
+        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    const size_t before = -(uintptr_t)room % HUGE_PAGE;
+    if (before)
+        munmap(room, before);
+    munmap(room + before + bytes, HUGE_PAGE - before);
+    return room + before;
+}
+
 static struct header *map_block(struct header *old, size_t bytes)
 {
     bytes = (bytes + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
     struct header *block = MAP_FAILED;
 #ifdef MREMAP_MAYMOVE
-    block = old ? mremap(old, old->bytes, bytes, MREMAP_MAYMOVE)
-                : mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    block = old ? mremap(old, old->bytes, bytes, MREMAP_MAYMOVE) : map_aligned(bytes);
     if (block != MAP_FAILED)
         madvise(block, bytes, MADV_HUGEPAGE);
 #endif
@@ -86,6 +98,15 @@ void *memory_grow(void *block, size_t *capacity, size_t needed, size_t size)
         resize(block ? (struct header *)block - 1 : NULL, bytes_for(count, size));
     *capacity = (grown->bytes - sizeof *grown) / size;
     return grown + 1;
+}
+
+bool memory_is_huge(const void *block)
+{
+    const struct header *header = (const struct header *)block - 1;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    unsigned char resident = 0;
+    return header->mapped && mincore((char *)header + HUGE_PAGE - page, page, &resident) == 0 &&
+           resident & 1;
 }
 
 void memory_free(void *block)

@@ -2,6 +2,7 @@
 #ifndef PI_MEMORY_H
 #define PI_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -19,6 +20,13 @@ void *memory_zeroed(size_t count, size_t size);
 /* Makes room for `needed` items and updates `*capacity`. New items are not cleared. */
 void *memory_grow(void *block, size_t *capacity, size_t needed, size_t size);
 void memory_free(void *block);
+
+#define HUGE_PAGE ((size_t)2 << 20)
+/* The largest block that fits so many huge pages, with its header. */
+#define HUGE_BLOCK(pages) ((pages)*HUGE_PAGE - 256)
+/* Whether a new block lies on a huge page. Such a page is never used again once it is freed, until
+ * the kernel has done with it. */
+bool memory_is_huge(const void *block);
 
 #define NEW(type, count) ((type *)memory_zeroed(count, sizeof(type)))
 
@@ -40,6 +48,8 @@ void memory_free(void *block);
             memset((v).at + (v).len, 0, ((size_t)(count) - (v).len) * sizeof *(v).at),             \
             (void)((v).len = (size_t)(count)))                                                     \
          : (void)0)
+/* Sets the length, and leaves new items for the caller to fill. */
+#define VEC_RESIZE(v, count) (VEC_RESERVE(v, count), (void)((v).len = (count)))
 /* The address of item `index`, which is made if it does not exist. */
 #define VEC_REACH(v, index) (VEC_EXTEND(v, (size_t)(index) + 1), &(v).at[index])
 #define VEC_LAST(v) ((v).at[(v).len - 1])

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #define FIRST_BLOCK ((size_t)256 << 10)
-#define LARGE_BLOCK (((size_t)4 << 20) - 256) /* two huge pages, with the allocator's header */
+#define LARGE_BLOCK HUGE_BLOCK(1)
 #define PADDING RECORD_PADDING
 
 static const char *spill_folder(void)

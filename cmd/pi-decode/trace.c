@@ -31,8 +31,7 @@ static void write_record(const struct trace *trace, enum kind kind, int64_t time
     char *to = trace_put_start(trace, buffer_room(&output, trace_room(trace) + rest.len), kind,
                                timestamp, dur, &ignored);
     buffer_commit(&output, trace_put_end(copy_text(to, rest), ignored));
-    if (output.len >= OUTPUT_BLOCK)
-        output_flush();
+    output_flush_if_full();
 }
 
 static void begin(struct trace *trace)

@@ -81,8 +81,7 @@ static void write_copy(const struct events *events, int64_t copy)
         buffer_add(&output, part->before);
         buffer_add_integer(&output,
                            part->number + copy * (part->is_time ? period : events->ids.end + 1));
-        if (output.len >= OUTPUT_BLOCK)
-            output_flush();
+        output_flush_if_full();
     }
     buffer_add(&output, events->ending);
 }
