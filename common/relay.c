@@ -41,10 +41,11 @@ void relay_close(struct relay *self)
 
 ptrdiff_t relay_read(struct relay *self, int descriptor, char *to, size_t most)
 {
-    const bool is_worthwhile = self->passed > self->block_len / 2;
-    if (is_worthwhile && self->state == RELAY_UNTRIED)
+    if (self->block_len >= 2 * SHORTEST_RUN)
+        self->is_worthwhile = self->passed > self->block_len / 2;
+    if (self->is_worthwhile && self->state == RELAY_UNTRIED)
         relay_open(self, descriptor, most);
-    const ssize_t held = is_worthwhile && self->state == RELAY_OPEN
+    const ssize_t held = self->is_worthwhile && self->state == RELAY_OPEN
                              ? tee(descriptor, self->pipe_ends[1], most, 0)
                              : 0;
     const ssize_t got = read(descriptor, to, held > 0 ? (size_t)held : most);

@@ -17,9 +17,10 @@ struct relay {
     struct text held; /* the part of the last block whose pages are in the private pipe */
     size_t passed;    /* of the last block, in runs long enough to relay */
     size_t block_len;
+    bool is_worthwhile;
 };
 
-/* As read(2). It holds the pages only if most of the block before was passed on. */
+/* As read(2). It holds the pages only if most of the last large block was passed on. */
 ptrdiff_t relay_read(struct relay *self, int descriptor, char *to, size_t most);
 /* Writes `text` to standard output. It must come later in the input than any written before. */
 void relay_pass(struct relay *self, struct text text);
