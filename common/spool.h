@@ -18,6 +18,11 @@ struct spool {
 
 /* Room for `len` more bytes, which spool_take gives back as one piece. */
 char *spool_add(struct spool *spool, size_t len);
+/* Gives back the rest of the room last added. */
+static inline void spool_end_at(struct spool *spool, const char *end)
+{
+    buffer_commit(&spool->current, end);
+}
 /* The next `len` bytes, valid until the next call, padded as a record must be. Pieces may
  * be taken in parts. */
 const char *spool_take(struct spool *spool, size_t len);

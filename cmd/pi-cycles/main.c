@@ -2,11 +2,11 @@
 #include "annotated.h"
 #include "compare.h"
 #include "emit.h"
+#include "ledger.h"
 #include "marks.h"
 #include "path.h"
 #include "results.h"
 #include "sort.h"
-#include "spool.h"
 #include "stream.h"
 
 enum {
@@ -37,17 +37,10 @@ struct trace {
     VEC(struct gpu) gpus;
 };
 
-/* A held line follows this in the spool, without its cycle, its name, and its last tags,
- * which many lines share. */
-struct held_line {
-    uint32_t before_cycle, tags;
-    name_id name, last_tags;
-};
-
 /* What the lines of one form have in common. A span of the host has a name only if it is a hint. */
 struct memo {
     form_id form;
-    name_id name, last_tags;
+    name_id name;
     uint32_t gpu;
     trait_set traits;
 };
@@ -58,7 +51,7 @@ struct job {
     struct stream stream;
     VEC(struct trace) traces;
     VEC(struct memo) memos;
-    struct spool lines;
+    struct ledger lines;
     struct places places;
 };
 
@@ -88,10 +81,8 @@ static struct memo study(struct trace *trace, const struct event_line *event)
         return (struct memo){.form = form->id,
                              .name =
                                  is_hint(&record) ? name_of(record.columns[COLUMN_NAME]) : NO_NAME};
-    const size_t shared = MIN(form->pieces[form->hole_count], record.tags.len);
-    return (struct memo){form->id, name_of(record.columns[COLUMN_NAME]),
-                         name_of(text_after(record.tags, record.tags.len - shared)),
-                         gpu_of(trace, form->lane), traits_of(&record)};
+    return (struct memo){form->id, name_of(record.columns[COLUMN_NAME]), gpu_of(trace, form->lane),
+                         traits_of(&record)};
 }
 
 static const struct memo *recall(struct job *job, struct trace *trace,
@@ -118,29 +109,14 @@ static void hold_operation(struct job *job, struct trace *trace, const struct ev
                                       .traits = memo->traits |
                                                 (launch == ABSENT ? TRAIT_UNLAUNCHED : 0)});
     VEC_PUSH(job->places.by_line, 0);
-
-    const char *tags = text_end(event->cycle) + 1 + name_text(memo->name).len;
-    const struct held_line held = {
-        (uint32_t)(event->cycle.at - event->line.at),
-        (uint32_t)((size_t)(text_end(event->line) - tags) - name_text(memo->last_tags).len),
-        memo->name, memo->last_tags};
-    char *room = spool_add(&job->lines, sizeof held + held.before_cycle + held.tags);
-    memcpy(room, &held, sizeof held);
-    memcpy(room + sizeof held, event->line.at, held.before_cycle);
-    memcpy(room + sizeof held + held.before_cycle, tags, held.tags);
+    ledger_add(&job->lines, event);
 }
 
 static void write_held_lines(struct job *job)
 {
     FOR_EACH (const uint32_t, place, job->places.by_line) {
-        struct held_line held;
-        memcpy(&held, spool_take(&job->lines, sizeof held), sizeof held);
-        const char *text = spool_take(&job->lines, (size_t)held.before_cycle + held.tags);
-        buffer_add(&output, (struct text){text, held.before_cycle});
-        buffer_add_string(&output, job->places.texts.at + *place);
-        emit_column(name_text(held.name));
-        buffer_add(&output, (struct text){text + held.before_cycle, held.tags});
-        emit_verbatim(held.last_tags);
+        ledger_emit(&job->lines, ledger_take(&job->lines).start,
+                    text_of(job->places.texts.at + *place));
         output_end_line();
     }
 }
@@ -196,6 +172,7 @@ static void write_cycles(const struct job *job, struct trace *trace, name_id lab
             note_disagreement(&gpu->tree, step, label, gpu->name);
         tree_free(&gpu->tree);
         sequence_free(&gpu->sequence);
+        VEC_FREE(gpu->ops);
     }
 }
 
@@ -224,8 +201,8 @@ int main(int argc, char **argv)
     VEC_EXTEND(job.traces, job.stream.traces.len);
     FOR_EACH (const uint32_t, trace, job.stream.in_order)
         find_cycles(&job, &job.traces.at[*trace], stream_label(&job.stream, *trace));
-    write_held_lines(&job);
     FOR_EACH (const uint32_t, trace, job.stream.in_order)
         write_cycles(&job, &job.traces.at[*trace], stream_label(&job.stream, *trace));
+    write_held_lines(&job); /* last, when the memory of the search is free for later programs */
     return (int)stream_finish(&job.stream);
 }

@@ -91,6 +91,8 @@ ALWAYS_INLINE void hold_line(struct held *held, struct line_header header, struc
                              struct text added)
 {
     header.len = (uint32_t)(rest.len + added.len);
+    header.counters_before = held->last_counters;
+    held->last_counters = 0;
     char *room = spool_add(&held->lines, sizeof header + header.len);
     *(struct line_header *)room = header;
     memcpy(room + sizeof header, rest.at, rest.len);
@@ -108,6 +110,17 @@ ALWAYS_INLINE void hold_event(struct held *held, const struct event_line *event,
                                    .kind = (uint8_t)event->form->kind,
                                    .counts = counts},
               text_between(event->dur_at, text_end(event->line)), added);
+}
+
+static void hold_counter(struct held *held, const struct event_line *event)
+{
+    if (held->last_counters == UINT32_MAX ||
+        (form_is_on_gpu(event->form) && !text_is(event->cycle, "-"))) {
+        hold_event(held, event, true, NO_TEXT);
+        return;
+    }
+    ledger_add(&held->counters, event);
+    held->last_counters++;
 }
 
 static void take_unsound(struct held *held, struct events *events, const struct event_line *event)
@@ -137,6 +150,8 @@ static void take_event(struct held *held, struct events *events, const struct ev
         take_call(held, events, event);
     else if (kind_in(form->kind, GPU_KINDS))
         take_work(held, events, event);
+    else if (form->kind == KIND_COUNTER)
+        hold_counter(held, event);
     else
         hold_event(held, event, true, NO_TEXT);
 }

@@ -1,26 +1,29 @@
 /* Takes in every line and gives it back at the end. All must wait: a single negative time, which
  * may come last, shifts them all. Spans, calls and GPU work are kept as compact records, and are
- * written in time order; any other line is kept as text. */
+ * written in time order. The rest keep their order: counters in a ledger, and others as text. */
 #ifndef PI_HELD_H
 #define PI_HELD_H
 
 #include "events.h"
-#include "spool.h"
+#include "ledger.h"
 
 struct held {
     VEC(struct events) traces;
     VEC(struct held_memo) memos;
     struct spool lines;
     uint64_t line_count;
+    struct ledger counters;
+    uint32_t last_counters; /* since the last of the lines */
 };
 
 /* The text of the line from its dur column on follows this in the spool. */
 struct __attribute__((packed)) line_header {
     int64_t start;
     uint32_t len, trace;
-    name_id word; /* of a kind that is not known */
-    uint8_t kind; /* enum kind */
-    bool counts;  /* an event that has not been ignored */
+    uint32_t counters_before; /* since the line before */
+    name_id word;             /* of a kind that is not known */
+    uint8_t kind;             /* enum kind */
+    bool counts;              /* an event that has not been ignored */
 };
 
 /* held.c */

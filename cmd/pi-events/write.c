@@ -70,12 +70,24 @@ static bool write_shifted_origin(const struct writer *writer, struct text rest)
     return true;
 }
 
+static void write_counters(struct held *held, uint32_t count, name_id implausible)
+{
+    for (; count; count--) {
+        const struct taken_line line = ledger_take(&held->counters);
+        const struct writer writer = writer_for(&held->traces.at[line.trace], false);
+        ledger_emit(&held->counters, shifted(&writer, line.start), NO_TEXT);
+        end_line(&writer, output.at + output.len,
+                 is_plausible(writer.events, line.start, line.start) ? NO_NAME : implausible);
+    }
+}
+
 void write_held_lines(struct held *held)
 {
     const name_id implausible = name_of(text_of(IMPLAUSIBLE));
     for (; held->line_count; held->line_count--) {
         struct line_header header;
         memcpy(&header, spool_take(&held->lines, sizeof header), sizeof header);
+        write_counters(held, header.counters_before, implausible);
         const struct text rest = {spool_take(&held->lines, header.len), header.len};
         const struct writer writer = writer_for(&held->traces.at[header.trace], false);
         emit_verbatim(header.word); /* the word of KIND_OTHER is empty */
@@ -88,6 +100,7 @@ void write_held_lines(struct held *held)
                          ? implausible
                          : NO_NAME);
     }
+    write_counters(held, held->last_counters, implausible);
 }
 
 static void write_track(const struct writer *writer, name_id lane, enum kind kind,
