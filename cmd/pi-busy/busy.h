@@ -6,6 +6,7 @@
 #include "devices.h"
 #include "form.h"
 #include "map.h"
+#include "packing.h"
 #include "power.h"
 #include "sort.h"
 
@@ -30,10 +31,13 @@ struct work_sort {
     enum kind kind;
 };
 
-struct work {
-    int64_t start, dur;
-    int64_t launch, launch_dur; /* ABSENT without a launch call */
-    uint32_t sort;
+union work {
+    struct {
+        int64_t start, dur;
+        int64_t launch, launch_dur; /* ABSENT and 0 without a launch call */
+        int64_t sort;
+    };
+    int64_t row[5];
 };
 
 struct span {
@@ -43,14 +47,12 @@ struct span {
 };
 typedef VEC(struct span) span_list;
 
-/* Readings of a GPU's allocator come in long series with the same amount reserved. */
-struct reading {
-    int64_t time, allocated;
-};
-struct series {
-    size_t count;
-    int64_t reserved;
-    name_id gpu;
+/* Of a GPU's allocator. */
+union reading {
+    struct {
+        int64_t time, allocated, reserved, gpu;
+    };
+    int64_t row[4];
 };
 
 /* The most memory in use on a GPU, in all or from the first launch of a repetition on. */
@@ -60,27 +62,12 @@ struct peak {
 };
 typedef VEC(struct peak) peak_list;
 
-struct trace {
-    name_id label;
-    struct interval window;
-    device_list devices;
-    bool has_work;
-    struct power power;
-    VEC(struct work) work;
-    VEC(struct work_sort) sorts;
-    struct map sort_by_key;
-    span_list spans[BY_COUNT];
-    VEC(struct reading) readings;
-    VEC(struct series) series;
-    peak_list rep_peaks;
-    struct map peak_by_cycle;
-    uint32_t last_peak; /* which the next operation mostly belongs to as well */
-};
-
-/* table.c */
 struct row {
     name_id name;
-    time_list durations;
+    time_list durations; /* until the table is settled */
+    struct distribution {
+        int64_t count, mean, median, stddev, p95, least, most;
+    } distribution;
     int64_t total; /* without the calls inside a call of the same name */
     int64_t self;
     int64_t gpu, gpu_self;           /* launched from a span of the host */
@@ -93,17 +80,40 @@ struct row {
 };
 
 struct table {
+    name_id gpu; /* NO_NAME for the host */
+    enum grouping grouping;
     VEC(struct row) rows;
     index_list row_by_name; /* plus one */
 };
 
-struct row *table_row(struct table *table, name_id name);
-/* Writes the rows, largest first, and frees the table. */
-void table_write(struct table *table, const struct trace *trace, name_id gpu,
-                 enum grouping grouping);
+struct trace {
+    name_id label;
+    struct interval window;
+    device_list devices;
+    bool has_work;
+    struct power power;
+    struct packed_rows work;
+    VEC(struct work_sort) sorts;
+    struct map sort_by_key;
+    VEC(struct table) gpu_tables;
+    bool has_window, is_summed; /* the latter until more work or another window comes */
+    span_list spans[BY_COUNT];
+    struct packed_rows readings;
+    peak_list rep_peaks;
+    struct map peak_by_cycle;
+    uint32_t last_peak; /* which the next operation mostly belongs to as well */
+};
 
-/* gpu.c */
-void write_gpu_tables(const struct trace *trace, enum grouping grouping);
+/* table.c */
+struct row *table_row(struct table *table, name_id name);
+/* Puts the rows in order, largest first, and works out their distributions. */
+void table_settle(struct table *table);
+void table_write(const struct table *table, const struct trace *trace);
+/* Of a settled table. */
+void table_free(struct table *table);
+
+/* gpu.c. Adds a settled table for each GPU to `gpu_tables`. */
+void sum_gpu_work(struct trace *trace, enum grouping grouping);
 /* host.c */
 void write_host_table(struct trace *trace, enum grouping grouping);
 /* peaks.c */

@@ -32,7 +32,7 @@ static void add_rate(struct rate *rate, int64_t amount, int64_t time)
     }
 }
 
-static void add_work(struct row *row, const struct work *work, const struct amounts *amounts)
+static void add_work(struct row *row, const union work *work, const struct amounts *amounts)
 {
     VEC_PUSH(row->durations, work->dur);
     row->total += work->dur;
@@ -47,28 +47,29 @@ static void add_work(struct row *row, const struct work *work, const struct amou
     add_rate(&row->blocks, amounts->blocks, 1); /* a mean over the calls */
 }
 
-static void write_gpu_table(const struct trace *trace, name_id gpu, enum grouping grouping)
+static struct table table_of(const struct trace *trace, name_id gpu, enum grouping grouping)
 {
-    struct table table = {0};
+    struct table table = {.gpu = gpu, .grouping = grouping};
     VEC(name_id) row_names = {0}; /* by sort */
     FOR_EACH (const struct work_sort, sort, trace->sorts)
         VEC_PUSH(row_names, sort->gpu == gpu ? row_name(sort, grouping) : NO_NAME);
-    FOR_EACH (const struct work, work, trace->work)
-        if (row_names.at[work->sort] && work->start >= trace->window.start &&
-            work->start <= trace->window.end)
-            add_work(table_row(&table, row_names.at[work->sort]), work,
-                     &trace->sorts.at[work->sort].amounts);
+    FOR_EACH_ROW (union work, work, trace->work)
+        if (row_names.at[work.sort] && work.start >= trace->window.start &&
+            work.start <= trace->window.end)
+            add_work(table_row(&table, row_names.at[work.sort]), &work,
+                     &trace->sorts.at[work.sort].amounts);
     VEC_FREE(row_names);
-    table_write(&table, trace, gpu, grouping);
+    table_settle(&table);
+    return table;
 }
 
-void write_gpu_tables(const struct trace *trace, enum grouping grouping)
+void sum_gpu_work(struct trace *trace, enum grouping grouping)
 {
     struct tally gpus = {0};
     FOR_EACH (const struct work_sort, sort, trace->sorts)
         tally_add(&gpus, sort->gpu, 0);
     tally_sort_largest_first(&gpus); /* all are equal, so by name */
     FOR_EACH (const struct tally_entry, gpu, gpus.entries)
-        write_gpu_table(trace, gpu->name, grouping);
+        VEC_PUSH(trace->gpu_tables, table_of(trace, gpu->name, grouping));
     tally_free(&gpus);
 }

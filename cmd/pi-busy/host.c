@@ -20,11 +20,11 @@ DEFINE_SORT(sort_launches, struct launch_sum, launch_precedes)
 static launch_list sum_launches(const struct trace *trace)
 {
     launch_list launches = {0};
-    FOR_EACH (const struct work, work, trace->work)
-        if (work->launch != ABSENT) /* a little way in, as the times may be whole microseconds */
+    FOR_EACH_ROW (union work, work, trace->work)
+        if (work.launch != ABSENT) /* a little way in, as the times may be whole microseconds */
             VEC_PUSH(launches,
-                     (struct launch_sum){trace->sorts.at[work->sort].thread,
-                                         work->launch + MIN(work->launch_dur / 2, 500), work->dur});
+                     (struct launch_sum){trace->sorts.at[work.sort].thread,
+                                         work.launch + MIN(work.launch_dur / 2, 500), work.dur});
     sort_launches(launches.at, launches.len);
     for (size_t i = 1; i < launches.len; i++)
         launches.at[i].sum += launches.at[i - 1].sum;
@@ -90,12 +90,14 @@ static void count_span(struct counter *counter, struct span span)
 void write_host_table(struct trace *trace, enum grouping grouping)
 {
     span_list *spans = &trace->spans[grouping];
-    struct counter counter = {.launches = sum_launches(trace)};
+    struct counter counter = {.table.grouping = grouping, .launches = sum_launches(trace)};
     sort_spans(spans->at, spans->len);
     FOR_EACH (const struct span, span, *spans)
         if (span->start >= trace->window.start && span->start < trace->window.end)
             count_span(&counter, *span);
-    table_write(&counter.table, trace, NO_NAME, grouping);
+    table_settle(&counter.table);
+    table_write(&counter.table, trace);
+    table_free(&counter.table);
     VEC_FREE(counter.launches);
     VEC_FREE(counter.open);
     tally_free(&counter.open_names);

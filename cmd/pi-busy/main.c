@@ -80,8 +80,10 @@ static void take_work(struct trace *trace, const struct event_line *event)
         *memo = (struct sort_memo){event->form->id, find_sort(trace, event)};
     const int64_t launch_dur = event->serials.launch_dur;
     notice_launch(trace, event, trace->sorts.at[memo->sort].gpu);
-    VEC_PUSH(trace->work, (struct work){event->start, event->dur, event->serials.launch,
-                                        launch_dur == ABSENT ? 0 : launch_dur, memo->sort});
+    const union work work = {{event->start, event->dur, event->serials.launch,
+                              launch_dur == ABSENT ? 0 : launch_dur, memo->sort}};
+    ROWS_ADD(trace->work, work);
+    trace->is_summed = false;
 }
 
 static name_id span_name(const struct job *job, const struct record *record, enum grouping grouping)
@@ -145,6 +147,30 @@ static void take_event(struct job *job, struct trace *trace, const struct event_
     }
 }
 
+static void sum_work(const struct job *job, struct trace *trace)
+{
+    if (trace->window.start == trace->window.end)
+        trace->window = (struct interval){INT64_MIN, INT64_MAX};
+    FOR_EACH (struct table, table, trace->gpu_tables)
+        table_free(table);
+    trace->gpu_tables.len = 0;
+    for (enum grouping grouping = 0; grouping < BY_OP; grouping++)
+        if (is_chosen(job, trace, grouping))
+            sum_gpu_work(trace, grouping);
+    trace->is_summed = true;
+}
+
+static void take_window(const struct job *job, struct trace *trace, const struct record *record)
+{
+    if (tag_is_set(record->tags, "chosen")) {
+        trace->window = (struct interval){record->start, record->start + record->dur};
+        trace->is_summed = false;
+    }
+    if (!trace->has_window) /* pi-bubbles sends it after the events, and then thinks a while */
+        sum_work(job, trace);
+    trace->has_window = true;
+}
+
 static void take(struct job *job, struct trace *trace, const struct record *record)
 {
     const struct text name = record->columns[COLUMN_NAME];
@@ -157,22 +183,19 @@ static void take(struct job *job, struct trace *trace, const struct record *reco
     devices_add(&trace->devices, record);
     if (text_is(name, "work"))
         notice_work(job, record->trace);
-    if (text_is(name, "window") && record_counts(record) && tag_is_set(record->tags, "chosen"))
-        trace->window = (struct interval){record->start, record->start + record->dur};
+    if (text_is(name, "window") && record_counts(record))
+        take_window(job, trace, record);
 }
 
 static void write_tables(const struct job *job, struct trace *trace)
 {
-    if (trace->window.start == trace->window.end)
-        trace->window = (struct interval){INT64_MIN, INT64_MAX};
-    for (enum grouping grouping = 0; grouping < BY_COUNT; grouping++) {
-        if (!is_chosen(job, trace, grouping))
-            continue;
-        if (grouping < BY_OP)
-            write_gpu_tables(trace, grouping);
-        else
+    if (!trace->is_summed)
+        sum_work(job, trace);
+    FOR_EACH (const struct table, table, trace->gpu_tables)
+        table_write(table, trace);
+    for (enum grouping grouping = BY_OP; grouping < BY_COUNT; grouping++)
+        if (is_chosen(job, trace, grouping))
             write_host_table(trace, grouping);
-    }
     write_peaks(trace);
 }
 
@@ -182,7 +205,7 @@ static void check_matches(const struct job *job)
          grouping++) {
         bool found = !job->chosen[grouping];
         FOR_EACH (const struct trace, trace, job->traces)
-            found |= grouping < BY_OP ? trace->work.len > 0 : trace->spans[grouping].len > 0;
+            found |= grouping < BY_OP ? trace->sorts.len > 0 : trace->spans[grouping].len > 0;
         if (!found)
             die(STATUS_NO_RESULT, "--by %s: the trace has nothing of that sort%s",
                 grouping_names[grouping],

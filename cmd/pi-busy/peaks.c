@@ -6,16 +6,11 @@
 
 void notice_reading(struct trace *trace, const struct event_line *event)
 {
-    const int64_t allocated = event->serials.allocated, reserved = event->serials.reserved;
-    const name_id gpu = event->form->lane;
-    if (event->start == ABSENT || allocated == ABSENT || event->form->is_ignored ||
-        !form_is_on_gpu(event->form))
-        return;
-    if (!trace->series.len || VEC_LAST(trace->series).reserved != reserved ||
-        VEC_LAST(trace->series).gpu != gpu)
-        VEC_PUSH(trace->series, (struct series){0, reserved, gpu});
-    VEC_LAST(trace->series).count++;
-    VEC_PUSH(trace->readings, (struct reading){event->start, allocated});
+    const union reading reading = {
+        {event->start, event->serials.allocated, event->serials.reserved, event->form->lane}};
+    if (reading.time != ABSENT && reading.allocated != ABSENT && !event->form->is_ignored &&
+        form_is_on_gpu(event->form))
+        ROWS_ADD(trace->readings, reading);
 }
 
 static bool is_within(struct text path, name_id cycle)
@@ -51,29 +46,34 @@ static bool peak_precedes(const struct peak *a, const struct peak *b)
 }
 DEFINE_SORT(sort_peaks, struct peak, peak_precedes)
 
-static void raise_peak(struct peak *peak, const struct reading *reading,
-                       const struct series *series)
+static void raise_peak(struct peak *peak, const union reading *reading)
 {
     peak->allocated = MAX(peak->allocated, reading->allocated);
-    peak->reserved = MAX(peak->reserved, series->reserved);
+    peak->reserved = MAX(peak->reserved, reading->reserved);
+}
+
+/* The peaks of the GPU that was last read. */
+struct gpu_peaks {
+    struct peak *whole, *reps;
+    size_t rep_count, begun;
+};
+
+static struct gpu_peaks peaks_of(const struct trace *trace, struct peak *whole)
+{
+    struct peak *reps = trace->rep_peaks.at;
+    size_t first, beyond_last;
+    COUNT_WHILE(first, trace->rep_peaks.len, name_compare(reps[probe].gpu, whole->gpu) < 0);
+    COUNT_WHILE(beyond_last, trace->rep_peaks.len, name_compare(reps[probe].gpu, whole->gpu) <= 0);
+    return (struct gpu_peaks){whole, reps ? reps + first : NULL, beyond_last - first, 0};
 }
 
 /* A reading from before a GPU's first repetition counts for that one. */
-static void take_series(struct trace *trace, const struct series *series,
-                        const struct reading *readings, struct peak *whole)
+static void take_reading(struct gpu_peaks *peaks, const union reading *reading)
 {
-    struct peak *reps = trace->rep_peaks.at;
-    size_t first, beyond_last, begun = 0;
-    COUNT_WHILE(first, trace->rep_peaks.len, name_compare(reps[probe].gpu, series->gpu) < 0);
-    COUNT_WHILE(beyond_last, trace->rep_peaks.len, name_compare(reps[probe].gpu, series->gpu) <= 0);
-    for (const struct reading *reading = readings; reading < readings + series->count; reading++) {
-        if (reading->time < trace->window.start || reading->time > trace->window.end)
-            continue;
-        raise_peak(whole, reading, series);
-        COUNT_NEAR(begun, beyond_last - first, reps[first + probe].from <= reading->time);
-        if (first < beyond_last)
-            raise_peak(&reps[first + begun - (begun > 0)], reading, series);
-    }
+    raise_peak(peaks->whole, reading);
+    COUNT_NEAR(peaks->begun, peaks->rep_count, peaks->reps[probe].from <= reading->time);
+    if (peaks->rep_count)
+        raise_peak(&peaks->reps[peaks->begun - (peaks->begun > 0)], reading);
 }
 
 static void write_peak(const struct trace *trace, const struct peak *peak)
@@ -92,14 +92,18 @@ void write_peaks(struct trace *trace)
 {
     peak_list wholes = {0};
     struct map whole_by_gpu = {0};
-    const struct reading *readings = trace->readings.at;
+    struct gpu_peaks peaks = {0};
     sort_peaks(trace->rep_peaks.at, trace->rep_peaks.len);
-    FOR_EACH (const struct series, series, trace->series) {
-        const uint32_t index = map_claim(&whole_by_gpu, series->gpu, wholes.len);
-        if (index == wholes.len)
-            VEC_PUSH(wholes, (struct peak){0, ABSENT, ABSENT, series->gpu, NO_NAME});
-        take_series(trace, series, readings, &wholes.at[index]);
-        readings += series->count;
+    FOR_EACH_ROW (union reading, reading, trace->readings) {
+        const name_id gpu = (name_id)reading.gpu;
+        if (!peaks.whole || peaks.whole->gpu != gpu) {
+            const uint32_t index = map_claim(&whole_by_gpu, gpu, wholes.len);
+            if (index == wholes.len)
+                VEC_PUSH(wholes, (struct peak){0, ABSENT, ABSENT, gpu, NO_NAME});
+            peaks = peaks_of(trace, &wholes.at[index]);
+        }
+        if (reading.time >= trace->window.start && reading.time <= trace->window.end)
+            take_reading(&peaks, &reading);
     }
     sort_peaks(wholes.at, wholes.len);
     FOR_EACH (const struct peak, peak, wholes)

@@ -25,7 +25,7 @@ static bool is_larger(const struct row *a, const struct row *b)
 }
 DEFINE_SORT(sort_rows, struct row, is_larger)
 
-static void emit_distribution(time_list *durations)
+static struct distribution distribution_of(time_list *durations)
 {
     int64_t sum = 0, least = INT64_MAX, most = 0;
     FOR_EACH (const int64_t, dur, *durations) {
@@ -38,12 +38,29 @@ static void emit_distribution(time_list *durations)
     __extension__ unsigned __int128 squares = 0;
     FOR_EACH (const int64_t, dur, *durations)
         squares += __extension__(unsigned __int128)((__int128)(*dur - mean) * (*dur - mean));
-    emit_integer("mean", mean);
-    emit_integer("median", median(durations));
-    emit_integer("stddev", count > 1 ? llround(sqrt((double)squares / (double)(count - 1))) : 0);
-    emit_integer("p95", quantile(durations, 0.95 - 1e-9));
-    emit_integer("min", least);
-    emit_integer("max", most);
+    const int64_t middle = median(durations), p95 = quantile(durations, 0.95 - 1e-9);
+    const int64_t stddev = count > 1 ? llround(sqrt((double)squares / (double)(count - 1))) : 0;
+    return (struct distribution){count, mean, middle, stddev, p95, least, most};
+}
+
+void table_settle(struct table *table)
+{
+    VEC_FREE(table->row_by_name);
+    sort_rows(table->rows.at, table->rows.len);
+    FOR_EACH (struct row, row, table->rows) {
+        row->distribution = distribution_of(&row->durations);
+        VEC_FREE(row->durations);
+    }
+}
+
+static void emit_distribution(const struct distribution *distribution)
+{
+    emit_integer("mean", distribution->mean);
+    emit_integer("median", distribution->median);
+    emit_integer("stddev", distribution->stddev);
+    emit_integer("p95", distribution->p95);
+    emit_integer("min", distribution->least);
+    emit_integer("max", distribution->most);
 }
 
 static void emit_rate(const char *key, struct rate rate, double unit)
@@ -52,13 +69,13 @@ static void emit_rate(const char *key, struct rate rate, double unit)
         emit_format(key, "%.4g", rate.amount / (double)rate.time / unit);
 }
 
-static void write_row(struct row *row, enum grouping grouping, int64_t all_self, int64_t sms)
+static void write_row(const struct row *row, enum grouping grouping, int64_t all_self, int64_t sms)
 {
     emit_text("per", text_of(grouping_names[grouping]));
-    emit_integer("count", (int64_t)row->durations.len);
+    emit_integer("count", row->distribution.count);
     emit_integer("self", row->self);
     emit_format("share", "%.4f", ratio(row->self, all_self));
-    emit_distribution(&row->durations);
+    emit_distribution(&row->distribution);
     if (grouping >= BY_OP) {
         emit_integer("gpu", row->gpu);
         emit_integer("gpu_self", row->gpu_self);
@@ -74,19 +91,19 @@ static void write_row(struct row *row, enum grouping grouping, int64_t all_self,
     output_end_line();
 }
 
-void table_write(struct table *table, const struct trace *trace, name_id gpu,
-                 enum grouping grouping)
+void table_write(const struct table *table, const struct trace *trace)
 {
     int64_t all_self = 0;
     FOR_EACH (const struct row, row, table->rows)
         all_self += row->self;
-    sort_rows(table->rows.at, table->rows.len);
-    FOR_EACH (struct row, row, table->rows) {
-        emit_record((struct columns){KIND_STAT, trace->label, ABSENT, row->total, gpu, NO_TEXT,
-                                     name_text(row->name)});
-        write_row(row, grouping, all_self, device_of(&trace->devices, gpu).sms);
-        VEC_FREE(row->durations);
+    FOR_EACH (const struct row, row, table->rows) {
+        emit_record((struct columns){KIND_STAT, trace->label, ABSENT, row->total, table->gpu,
+                                     NO_TEXT, name_text(row->name)});
+        write_row(row, table->grouping, all_self, device_of(&trace->devices, table->gpu).sms);
     }
+}
+
+void table_free(struct table *table)
+{
     VEC_FREE(table->rows);
-    VEC_FREE(table->row_by_name);
 }
