@@ -32,7 +32,7 @@ struct player {
     const float *op_factors; /* or NULL, as is the next */
     const bool *call_goes_on;
     struct interval *new_ops, *new_calls;
-    uint32_t *op_held_by, *call_held_by;
+    uint32_t *op_held_by, *call_held_by; /* or NULL */
     int64_t launch_delay, device_gap;
     uint32_t op_count, next_op;
     struct bound ends_last_then, ends_last_now; /* among the operations so far */
@@ -90,6 +90,7 @@ ALWAYS_INLINE void play_op(struct player *player, uint32_t index)
 {
     const struct gpu_op *op = &player->ops[index];
     const uint32_t last = last_dependency(player->ops, op);
+    __builtin_prefetch((const char *)op + 1024);
     struct bound start = {last == NO_INDEX ? op->start : INT64_MIN, NO_INDEX};
     bool host_was_last = false;
     if (op->call != NO_INDEX) {
@@ -107,7 +108,8 @@ ALWAYS_INLINE void play_op(struct player *player, uint32_t index)
         length = scaled(length, player->op_factors[index]);
     start.time = MIN(start.time, NUMBER_LIMIT);
     player->new_ops[index] = (struct interval){start.time, start.time + length};
-    player->op_held_by[index] = start.op;
+    if (player->op_held_by)
+        player->op_held_by[index] = start.op;
     if (op->end >= player->ends_last_then.time)
         player->ends_last_then = (struct bound){op->end, index};
     if (start.time + length >= player->ends_last_now.time)
@@ -147,6 +149,7 @@ ALWAYS_INLINE void play_call(struct player *player, uint32_t index, struct line_
                              bool follows)
 {
     const struct call *call = &player->calls[index];
+    __builtin_prefetch((const char *)call + 1024);
     const bool is_inside = call->start < state->then;
     const int64_t paced_start = pace_time(&state->pace, call->start),
                   paced_end = pace_time(&state->pace, call->end);
@@ -166,7 +169,8 @@ ALWAYS_INLINE void play_call(struct player *player, uint32_t index, struct line_
     if (call->launches && player->next_op < player->op_count)
         wait_for_queue(player, call, &end);
     player->new_calls[index].end = end.time = MIN(end.time, NUMBER_LIMIT);
-    player->call_held_by[index] = end.op;
+    if (player->call_held_by)
+        player->call_held_by[index] = end.op;
     if (!follows && !is_inside) {
         state->then = call->end;
         state->paced = paced_end;
@@ -207,11 +211,13 @@ void replay_run(struct replay *replay, const struct plan *plan)
     const struct timeline *timeline = plan->timeline;
     uint32_t queue[QUEUE_DEPTH];
     replay->plan = plan;
-    VEC_EXTEND(replay->ops, timeline->ops.len);
-    VEC_EXTEND(replay->op_held_by, timeline->ops.len);
-    VEC_EXTEND(replay->gpu_done, timeline->ops.len);
-    VEC_EXTEND(replay->calls, timeline->calls.len);
-    VEC_EXTEND(replay->call_held_by, timeline->calls.len);
+    VEC_RESIZE(replay->ops, timeline->ops.len);
+    VEC_RESIZE(replay->gpu_done, timeline->ops.len);
+    VEC_RESIZE(replay->calls, timeline->calls.len);
+    if (replay->notes_waits) {
+        VEC_RESIZE(replay->op_held_by, timeline->ops.len);
+        VEC_RESIZE(replay->call_held_by, timeline->calls.len);
+    }
     play((struct player){.ops = timeline->ops.at,
                          .calls = timeline->calls.at,
                          .op_factors = plan->op_factors.at,

@@ -7,6 +7,7 @@
 /* A zeroed one is ready for replay_run, and can be used again. */
 struct replay {
     const struct plan *plan;
+    bool notes_waits; /* set by a caller that wants the two lists of them */
     VEC(struct interval) ops, calls;
     index_list op_held_by, call_held_by; /* the operation waited for last; NO_INDEX for the host */
     time_list gpu_done;                  /* the latest end so far, in the order of `by_end` */

@@ -110,6 +110,7 @@ static void replay_all(struct job *job)
         timeline_finish(&trace->timeline);
         trace->lines = host_lines_find(&trace->timeline);
         plan_changes(trace, &job->changes);
+        trace->replay.notes_waits = true;
         replay_run(&trace->replay, &trace->plan);
         index_ops(trace);
     }
