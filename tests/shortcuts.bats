@@ -100,6 +100,24 @@ restless_lines() {
     done
 }
 
+@test "a ledger gives back each line, in memory or spilled, however its numbers jump" {
+    restless_lines | pi-events >stream
+    for big in 0 999999999999999 1 3999999999999999999 256 65535; do
+        printf 'kernel\tt1\t%s\t7\tgpu3.1\t-\tk\tlaunch_dur=%s\tseq=1\tcorr=-%s\n' "${big:0:12}" "${big:0:9}" "${big/#0/5}"
+    done >>stream
+    work() { grep -E '^(kernel|set|copy)' | grep -v ignored= | cut -f1-5,7-; }
+    work <stream >expected
+    pi-cycles stream | work | cmp - expected
+    PI_SPOOL_BYTES=0 pi-cycles stream | work | cmp - expected
+}
+
+@test "counters keep their place among other held lines" {
+    awk -v OFS='\t' 'BEGIN { for (i = 1; i <= 50; i++) {
+        print "counter", "t", i, "-", (i % 3 ? "gpu0" : "cpu1.1"), (i % 7 ? "-" : "B.1"), "c", "bytes=" i
+        if (i % 5 == 1) print "x-mine", "t", i, "-", "-", "-", "mine" } }' >lines
+    pi-events lines | grep -v -E '^(meta|note)' | cmp - lines
+}
+
 @test "what is remembered of forms does not grow with the number of traces" {
     [[ ! ${PI_SANITIZED-} ]] || skip "sanitizers map more memory than any limit allows"
     awk -v OFS='\t' 'BEGIN { for (trace = 0; trace < 1000; trace++) for (i = 1; i <= 10; i++) {
@@ -153,6 +171,14 @@ restless_lines() {
     iconv -t UTF-16 rough | pi-busy | cmp - expected
 }
 
+@test "pages that were lent to a pipe keep their text while later programs hold them" {
+    awk -v OFS='\t' 'BEGIN { for (i = 1; i <= 600000; i++) print "x-mine", "t", i, "-", "-", "-", "line " i " of a long stream" }' >lines
+    (($(wc -c <lines) > 20000000))
+    pi-busy lines >expected
+    # Each stage holds a megabyte of the first one's pages until the slow reader takes them.
+    pi-busy lines | pi-busy | pi-busy | pi-busy | pi-busy | pi-busy | dd bs=512 status=none | cmp - expected
+}
+
 @test "one core and portable code give the same stream as all cores" {
     need taskset
     ((($(grep -c '^kernel' "$JOB.decoded")) > 20000)) # enough for pi-cycles to share its search
@@ -163,10 +189,11 @@ restless_lines() {
     PI_VECTORS=portable taskset -c "$core" profileinsight --format tsv "$JOB.json" | cmp - expected
 }
 
-@test "events that follow the window's record count in the advice" {
-    pi-advise "$JOB.bubbles" | grep ^finding >expected
+@test "events that follow the window's record count in the tables and the advice" {
+    results() { pi-busy "$@" | pi-advise | grep -E '^(stat|finding)'; }
+    results "$JOB.bubbles" >expected
     awk 'NR % 2 && /^(kernel|api|comm|copy|wait)/ { late[++count] = $0; next } 1
-        END { for (i = 1; i <= count; i++) print late[i] }' "$JOB.bubbles" | pi-advise | grep ^finding | cmp - expected
+        END { for (i = 1; i <= count; i++) print late[i] }' "$JOB.bubbles" | results | cmp - expected
 }
 
 @test "tags in another order give the same results" {
