@@ -18,8 +18,7 @@
 #define LEND_AFTER ((size_t)4 << 20)
 
 struct buffer output;
-size_t output_due = OUTPUT_BLOCK;
-static size_t sent;
+size_t output_sent;
 
 static enum {
     LENDING_UNTRIED,
@@ -59,22 +58,17 @@ static void write_out(struct text text)
     written_large += text.len >= LARGE_TEXT ? text.len : 0;
 }
 
-static struct text unsent(void)
+/* Gives what is left for an ordinary write, which will report the cause if it matters. */
+static struct text lend(struct text text)
 {
-    return text_after(buffer_text(&output), sent);
-}
-
-static bool lend_some(unsigned flags)
-{
-    const struct iovec text = {output.at + sent, output.len - sent};
-    const ssize_t lent = text.iov_len ? vmsplice(STDOUT_FILENO, &text, 1, flags) : 0;
-    sent += (size_t)MAX(lent, 0);
-    return lent > 0;
-}
-
-static bool has_room(void)
-{
-    return output.len + 2 * OUTPUT_BLOCK <= HUGE_PAGE;
+    while (text.len) {
+        const ssize_t lent =
+            vmsplice(STDOUT_FILENO, &(struct iovec){(char *)text.at, text.len}, 1, 0);
+        if (lent <= 0)
+            break;
+        text = text_after(text, (size_t)lent);
+    }
+    return text;
 }
 
 /* The buffer before last has mostly been read by now, so its page comes straight back. Small pages
@@ -85,45 +79,26 @@ static void replace_buffer(bool can_lend)
     VEC_FREE(retired);
     retired = output;
     output = (struct buffer){0};
-    sent = 0;
+    output_sent = 0;
     VEC_RESERVE(output, can_lend ? HUGE_BLOCK(1) : OUTPUT_BLOCK);
     lending = can_lend && memory_is_huge(output.at) ? LENDING_ON : LENDING_IMPOSSIBLE;
 }
 
-static void flush_by_writing(void)
-{
-    write_out(unsent());
-    output.len = 0;
-    if (lending == LENDING_UNTRIED && written_large > LEND_AFTER)
-        replace_buffer(fcntl(STDOUT_FILENO, F_GETPIPE_SZ) > 0);
-}
-
-/* After a failure, an ordinary write will report the cause if it matters. */
-static void flush_by_lending(void)
-{
-    while (lend_some(0)) {
-    }
-    const struct text left = unsent();
-    write_out(left);
-    if (left.len || !has_room())
-        replace_buffer(!left.len);
-}
-
 void output_flush(void)
 {
-    (lending == LENDING_ON ? flush_by_lending : flush_by_writing)();
-    output_due = output.len + OUTPUT_BLOCK;
-}
-
-/* A reader can stall on a page fault for longer than it takes to fill its pipe. */
-void output_offer(void)
-{
-    if (lending != LENDING_ON || !has_room()) {
-        output_flush();
+    const struct text text = text_after(buffer_text(&output), output_sent);
+    if (lending != LENDING_ON) {
+        write_out(text);
+        output.len = 0;
+        if (lending == LENDING_UNTRIED && written_large > LEND_AFTER)
+            replace_buffer(fcntl(STDOUT_FILENO, F_GETPIPE_SZ) > 0);
         return;
     }
-    lend_some(SPLICE_F_NONBLOCK);
-    output_due = output.len + OUTPUT_BLOCK;
+    const struct text left = lend(text);
+    write_out(left);
+    output_sent = output.len;
+    if (left.len || output.len + 2 * OUTPUT_BLOCK > HUGE_PAGE)
+        replace_buffer(!left.len);
 }
 
 void output_text(struct text text)

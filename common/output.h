@@ -8,19 +8,17 @@
 
 /* It may begin with text that has gone out, which must not be changed. */
 extern struct buffer output;
-extern size_t output_due; /* the length at which it is full */
+extern size_t output_sent;
 
 void output_flush(void);
-/* The same, but it may keep text back rather than wait for the reader. */
-void output_offer(void);
 /* Adds text, bypassing the buffer if there is much of it. */
 void output_text(struct text text);
 void output_close(void);
 
 static inline void output_flush_if_full(void)
 {
-    if (output.len >= output_due)
-        output_offer();
+    if (output.len - output_sent >= OUTPUT_BLOCK)
+        output_flush();
 }
 
 static inline void output_end_line(void)

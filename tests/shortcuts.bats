@@ -179,6 +179,14 @@ restless_lines() {
     pi-busy lines | pi-busy | pi-busy | pi-busy | pi-busy | pi-busy | dd bs=512 status=none | cmp - expected
 }
 
+@test "output that an error cuts short ends with a whole line" {
+    awk -v OFS='\t' 'BEGIN { for (i = 1; i <= 200000; i++) print "kernel", "t", i, 1, "gpu0.7", "-", "a_kernel", "seq=" i
+        print "kernel", "t", "1.2e+11", 1, "gpu0.7", "-", "a_kernel" }' >lines
+    { pi-fmt --format json lines 2>complaint || :; } | dd bs=256 status=none >out
+    has "$(cat complaint)" lines:200001
+    same "$(tail -c 3 out | tr '\n' N)" '}}N'
+}
+
 @test "one core and portable code give the same stream as all cores" {
     need taskset
     ((($(grep -c '^kernel' "$JOB.decoded")) > 20000)) # enough for pi-cycles to share its search
