@@ -140,7 +140,8 @@ ALWAYS_INLINE struct bound end_of_wait(const struct player *player, const struct
 ALWAYS_INLINE void wait_for_queue(struct player *player, const struct call *call, struct bound *end)
 {
     uint32_t *oldest = &player->queue[player->launches % QUEUE_DEPTH];
-    if (player->launches++ >= QUEUE_DEPTH && player->ops[*oldest].start <= call->end)
+    if (player->launches++ >= QUEUE_DEPTH && *oldest < player->next_op &&
+        player->ops[*oldest].start <= call->end)
         raise_bound(end, player->new_ops[*oldest].start, NO_INDEX);
     *oldest = player->next_op;
 }
@@ -211,9 +212,9 @@ void replay_run(struct replay *replay, const struct plan *plan)
     const struct timeline *timeline = plan->timeline;
     uint32_t queue[QUEUE_DEPTH];
     replay->plan = plan;
-    VEC_RESIZE(replay->ops, timeline->ops.len);
+    VEC_EXTEND(replay->ops, timeline->ops.len);
+    VEC_EXTEND(replay->calls, timeline->calls.len);
     VEC_RESIZE(replay->gpu_done, timeline->ops.len);
-    VEC_RESIZE(replay->calls, timeline->calls.len);
     if (replay->notes_waits) {
         VEC_RESIZE(replay->op_held_by, timeline->ops.len);
         VEC_RESIZE(replay->call_held_by, timeline->calls.len);

@@ -67,3 +67,10 @@ predicts() {
         has "$stderr" "matches nothing"
     done
 }
+
+@test "an operation that is launched long after its turn holds up no earlier launch" {
+    awk 'BEGIN { print "kernel 1 1 gpu0.8 early seq=1 corr=3001 launch=30010000 launch_dur=5000 thread=cpu1.1"
+        for (i = 1; i <= 3000; i++)
+            print "kernel", 10 * i + 8, 1, "gpu0.7 k seq=" i + 1, "corr=" i, "launch=" i * 10000, "launch_dur=5000 thread=cpu1.1" }' | stream >events
+    MALLOC_PERTURB_=128 pi-whatif --scale kernel=1 events | pick kernel seq,start,dur | cmp - <(pick kernel seq,start,dur <events)
+}
