@@ -14,8 +14,9 @@ static size_t pieces_len(const struct outline *outline)
 static void add_form(struct spool *spool, const struct form *form)
 {
     const char *const body = form->text + form->head_len + form->lane_len;
+    const bool is_work = form_is_on_gpu(form) && kind_in(form->kind, GPU_KINDS);
     const struct text name =
-        form_is_on_gpu(form) ? text_split(&(struct text){body, form->pieces[0]}, '\t') : NO_TEXT;
+        is_work ? text_split(&(struct text){body, form->pieces[0]}, '\t') : NO_TEXT;
     struct outline outline = {.trace = form->trace,
                               .head = name_of((struct text){form->text, form->head_len}),
                               .lane = form_is_on_gpu(form) ? form->lane : NO_NAME,

@@ -1,6 +1,6 @@
-/* Holds the lines of events to be written once, in order, in about 16 bytes each: the text of a
- * form is kept once, and of each line only the numbers. They lose any leading zeros, and a line on
- * a GPU loses its cycle. */
+/* Holds the lines of events to be written once, in order. The text of a form is kept once, and of
+ * each line only the numbers, in about 16 bytes. They lose any leading zeros, and a line on a GPU
+ * loses its cycle. */
 #ifndef PI_LEDGER_H
 #define PI_LEDGER_H
 
@@ -15,11 +15,11 @@ enum ledger_column {
     LEDGER_WIDTH = LEDGER_SERIALS + SERIAL_LIMIT
 };
 
-/* What writing a line needs of its form. Names are long, and many forms share one, so on a GPU the
- * first piece is kept without it. */
+/* What writing a line needs of its form. The names of GPU work are long, and many forms share one,
+ * so its first piece is kept without the name. */
 struct outline {
     uint32_t trace;
-    name_id head, lane, name; /* the last two only on a GPU */
+    name_id head, lane, name; /* a lane only on a GPU, and a name only for its work */
     uint32_t pieces[SERIAL_LIMIT + 1];
     uint8_t hole_count, holes[SERIAL_LIMIT];
 };

@@ -24,8 +24,8 @@ void memory_free(void *block);
 #define HUGE_PAGE ((size_t)2 << 20)
 /* The largest block that fits so many huge pages, with its header. */
 #define HUGE_BLOCK(pages) ((pages)*HUGE_PAGE - 256)
-/* Whether a new block lies on a huge page. Such a page is never used again once it is freed, until
- * the kernel has done with it. */
+/* Whether a new block lies on a huge page. Freeing such a block unmaps it, so nothing can write to
+ * pages that a pipe still holds. */
 bool memory_is_huge(const void *block);
 
 #define NEW(type, count) ((type *)memory_zeroed(count, sizeof(type)))

@@ -73,7 +73,7 @@ ALWAYS_INLINE bool rows_next(struct text *rest, int64_t *row, size_t width)
 /* For a union of named numbers and the array `row` of them. */
 #define ROWS_ADD(rows, item) rows_add(&(rows), (item).row, COUNT_OF((item).row))
 #define FOR_EACH_ROW(type, item, rows)                                                             \
-    for (struct text rest = buffer_text(&(rows).bytes); rest.len;)                                 \
+    for (struct text rest = buffer_text(&(rows).bytes); rest.len; rest.len = 0)                    \
         for (type item = {0}; rows_next(&rest, (item).row, COUNT_OF((item).row));)
 
 #endif

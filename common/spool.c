@@ -61,7 +61,8 @@ static void retire_block(struct spool *spool)
 {
     if (!spool->current.len)
         return;
-    if (spool->file || spool->bytes_kept + spool->current.len > memory_allowed()) {
+    const size_t kept = spool->bytes_kept + (spool->partner ? spool->partner->bytes_kept : 0);
+    if (spool->file || kept + spool->current.len > memory_allowed()) {
         spill(spool);
         return;
     }

@@ -10,11 +10,19 @@
 struct spool {
     VEC(struct buffer) blocks; /* those kept in memory */
     size_t bytes_kept;
+    const struct spool *partner; /* or NULL */
     struct buffer current;
     int file; /* 0 until something spills */
     bool reading;
     size_t blocks_read, offset;
 };
+
+/* Makes two spools share one allowance of memory. Neither may move afterwards. */
+static inline void spools_pair(struct spool *a, struct spool *b)
+{
+    a->partner = b;
+    b->partner = a;
+}
 
 /* Room for `len` more bytes, which spool_take gives back as one piece. */
 char *spool_add(struct spool *spool, size_t len);

@@ -118,6 +118,22 @@ restless_lines() {
     pi-events lines | grep -v -E '^(meta|note)' | cmp - lines
 }
 
+@test "counters of any sort keep to the allowance of memory" {
+    [[ ! ${PI_SANITIZED-} ]] || skip "sanitizers map more memory than any limit allows"
+    # usage: holds COUNT NAME_LENGTH TAG ALLOWANCE_MB LIMIT_MB
+    holds() {
+        awk -v OFS='\t' -v count="$1" -v width="$2" -v tag="$3" 'BEGIN { while (length(name) < width) name = name "x"
+            for (i = 1; i <= count; i++) {
+                print "counter", "t", i, "-", "gpu0", "-", name i, tag "=" i
+                print "x-mine", "t", i, "-", "-", "-", name } }' >lines
+        (ulimit -d "$5"000 && PI_SPOOL_BYTES="$4"000000 pi-events lines) | grep -v -E '^(meta|note)' | cmp - lines
+    }
+    holds 200000 200 bytes 0 60
+    holds 200000 200 value 0 60
+    holds 8000 8000 bytes 0 60
+    holds 300000 200 bytes 60 120
+}
+
 @test "what is remembered of forms does not grow with the number of traces" {
     [[ ! ${PI_SANITIZED-} ]] || skip "sanitizers map more memory than any limit allows"
     awk -v OFS='\t' 'BEGIN { for (trace = 0; trace < 1000; trace++) for (i = 1; i <= 10; i++) {

@@ -6,6 +6,7 @@
 #define LAUNCH_TAGS "seq|launch|launch_dur|thread"
 #define WORK_TAGS LAUNCH_TAGS "|nolaunch|replay|site|source|range|module|phase"
 #define CALL_TAGS "blocks|lost|site|source"
+#define LONGEST_PACKED_COUNTER 512
 
 /* What the calls or the GPU operations of one form have in common. */
 struct held_memo {
@@ -112,10 +113,17 @@ ALWAYS_INLINE void hold_event(struct held *held, const struct event_line *event,
               text_between(event->dur_at, text_end(event->line)), added);
 }
 
+/* Without serial numbers, each value makes a new form. Reading a ledger keeps the text of thousands
+ * of forms in memory, so they must be short. */
+static bool suits_ledger(const struct event_line *event)
+{
+    return event->form->hole_count && event->line.len <= LONGEST_PACKED_COUNTER &&
+           (!form_is_on_gpu(event->form) || text_is(event->cycle, "-"));
+}
+
 static void hold_counter(struct held *held, const struct event_line *event)
 {
-    if (held->last_counters == UINT32_MAX ||
-        (form_is_on_gpu(event->form) && !text_is(event->cycle, "-"))) {
+    if (held->last_counters == UINT32_MAX || !suits_ledger(event)) {
         hold_event(held, event, true, NO_TEXT);
         return;
     }

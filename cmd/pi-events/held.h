@@ -1,6 +1,6 @@
 /* Takes in every line and gives it back at the end. All must wait: a single negative time, which
  * may come last, shifts them all. Spans, calls and GPU work are kept as compact records, and are
- * written in time order. The rest keep their order: counters in a ledger, and others as text. */
+ * written in time order. The rest keep their order: memory counters in a ledger, others as text. */
 #ifndef PI_HELD_H
 #define PI_HELD_H
 

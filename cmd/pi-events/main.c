@@ -109,6 +109,7 @@ int main(int argc, char **argv)
         job.has_patterns |= options.index != OPTION_COMM;
     }
     job.stream.files = options.files;
+    spools_pair(&job.held.lines, &job.held.counters.spool);
     job.stream.wanted = ALL_KINDS & ~ONLY(BEGIN);
     job.stream.in_runs = EVENT_KINDS;
     for (struct record record; stream_next(&job.stream, &record);)
