@@ -27,6 +27,30 @@ load helpers
     has "$(pi-events decoded | pi-busy --by op | pi-fmt)" "aten::linear"
 }
 
+# Six passes. The last takes longer in the kernel $1, and the third has two more that shorten alike.
+uneven_passes() {
+    awk -v name="$1" 'BEGIN { print "kernel 0 1 gpu0.7 embed"; now = 1
+        for (pass = 1; pass <= 6; pass++) for (i = 1; i <= 16; i++) {
+            dur = pass == 6 && i == 1 ? 900 : 100
+            print "kernel", now += 1, dur, "gpu0.7", (i == 1 ? name : "k" i "x"); now += dur
+            if (pass == 3 && (i == 5 || i == 9)) { print "kernel", now += 1, 1, "gpu0.7", "void~fill<" (i == 5 ? "float" : "int") ">()"; now++ } }
+        print "kernel", now + 1, 1, "gpu0.7 head" }' | stream | analyse
+}
+
+@test "a slower kernel in a layer is not presented as a fault, and one in a step is" {
+    layers=$(uneven_passes flash_fwd_kernel | pi-fmt)
+    has "$layers" "flash_fwd_kernel 800 us slower"
+    has "$layers" "may just have more to do"
+    steps=$(uneven_passes gemm | pi-fmt)
+    has "$steps" "gemm 800 us slower"
+    lacks "$steps" "may just have more to do"
+}
+
+@test "differences that read alike are told once" {
+    has "$(uneven_passes gemm | pi-fmt)" "ops +2 -0: 2 more fill"
+    has "$(uneven_passes gemm | pi-fmt -v)" "1 more void fill<int>()"
+}
+
 @test "a communication bubble gets its streams side by side" {
     simulate job --fault communication | profileinsight >report
     grep -Eq '^  gpu0.20 +\| +=+ +\|' report

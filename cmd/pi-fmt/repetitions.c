@@ -1,9 +1,6 @@
-/* The time of each repetition of the main loop, and how the odd ones differ. */
+/* The time of each repetition of the main loop. */
 #include "repetitions.h"
 
-#include "sort.h"
-
-#include <stdio.h>
 #include <stdlib.h>
 
 #define TIMES_LISTED 40
@@ -60,55 +57,6 @@ static void write_times(const struct report *report, const rep_list *reps)
     FOR_EACH (const struct item *, rep, *reps)
         draft(report->page, ratio(own_time(*rep), unit) < 99.95 ? " %.3g" : " %.0f",
               ratio(own_time(*rep), unit));
-}
-
-void draft_difference(const struct report *report, const struct item *rep)
-{
-    const char *separator = ": ";
-    draft(report->page, "%s",
-          item_integer(rep, "warmup") ? "warm-up"
-          : item_integer(rep, "slow") ? "slow"
-                                      : "odd");
-    draft(report->page, ", %s", say_time(own_time(rep)).text);
-    if (item_integer(rep, "odd"))
-        draft(report->page, ", ops +%s -%s", say_count(item_integer(rep, "more")).text,
-              say_count(item_integer(rep, "fewer")).text);
-    const item_list differences = items_in(report->trace, KIND_DIFFERENCE, report->gpu, rep->cycle);
-    FOR_EACH (const struct item, difference, differences) {
-        const struct text how = item_text(difference, "how");
-        if (text_is(how, "waiting"))
-            draft(report->page, "%s%s more waiting", separator, say_time(difference->dur).text);
-        else if (text_is(how, "slower"))
-            draft(report->page, "%s%s %s slower", separator, shown_name(report, difference->name),
-                  say_time(difference->dur).text);
-        else
-            draft(report->page, "%s%s %.*s %s", separator, item_string(difference, "count"),
-                  TEXT_ARG(how), shown_name(report, difference->name));
-        separator = ", ";
-    }
-}
-
-static void write_differences(const struct report *report, const rep_list *reps, int64_t median)
-{
-    keyed_list odd = {0};
-    for (uint32_t i = 0; i < reps->len; i++)
-        if (stands_out(reps->at[i]))
-            VEC_PUSH(odd, (struct keyed){report->page->whole_names
-                                             ? 0
-                                             : -llabs(own_time(reps->at[i]) - median),
-                                         i});
-    sort_keyed(&odd);
-    for (size_t i = 0; i < MIN(odd.len, report->detail.differences); i++) {
-        char lead[40];
-        snprintf(lead, sizeof lead, "  %.20s is ", name_string(reps->at[odd.at[i].index]->cycle));
-        draft_difference(report, reps->at[odd.at[i].index]);
-        if (i + 1 == report->detail.differences && odd.len > i + 1)
-            draft(report->page, " (and %s more, with -v)",
-                  say_count((int64_t)(odd.len - i - 1)).text);
-        page_put(report->page,
-                 (struct paragraph){.lead = lead, .most_lines = MIN(report->detail.lines_each, 2)});
-    }
-    VEC_FREE(odd);
 }
 
 /* The bars cover the window, so the last one also has what follows the last operation. */
@@ -170,7 +118,7 @@ static void write_loop(const struct report *report, const struct item *segment)
                     : write_bar_columns)(report, &reps);
     if (has_grid || (has_bars && has_table))
         explain_tail(report, VEC_LAST(reps));
-    write_differences(report, &reps, item_integer(segment, "median"));
+    write_differences(report, segment, &reps);
     VEC_FREE(reps);
 }
 

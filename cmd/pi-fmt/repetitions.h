@@ -34,13 +34,17 @@ struct loop_size {
 };
 struct loop_size size_of_loop(const struct report *report, const struct item *segment);
 void draft_spread(const struct report *report, const struct item *segment);
-/* For one that is odd or slow. */
-void draft_difference(const struct report *report, const struct item *rep);
 
 static inline bool stands_out(const struct item *rep)
 {
     return item_integer(rep, "odd") || item_integer(rep, "slow");
 }
+
+/* differences.c */
+/* For one that is odd or slow. */
+void draft_difference(const struct report *report, const struct item *rep);
+void write_differences(const struct report *report, const struct item *segment,
+                       const rep_list *reps);
 
 /* bars.c: the repetitions drawn in characters, from the roomiest form to the most compact. */
 void write_bar_table(const struct report *report, const rep_list *reps);
