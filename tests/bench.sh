@@ -82,11 +82,16 @@ pipeline() {
     done
 }
 
+# Writing to a pipe takes larger buffers than writing to a file.
+into_pipe() {
+    "$@" | cat
+}
+
 decode() {
     for name in "${sources[@]}"; do
         gigabytes=$(divide "$(wc -c <"$work/$name.json")" 1e9)
         echo "$name, plain: pi-decode $(divide "$gigabytes" "$(median_seconds pi-decode "$work/$name.json")") GB/s" \
-            "in $(peak_megabytes pi-decode "$work/$name.json") MB"
+            "in $(peak_megabytes into_pipe pi-decode "$work/$name.json") MB"
     done
 }
 
