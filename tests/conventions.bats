@@ -154,3 +154,14 @@ load helpers
         complete -p "${program##*/}"
     done
 }
+
+@test "a long read shows its progress on a terminal, and nowhere else" {
+    need script
+    simulate job --steps 400 --stacks >job.json
+    held_up='pi-decode job.json | { dd bs=1 count=1 status=none; sleep 1.2; cat; } >decoded'
+    shown=$(script -qec "$held_up" /dev/null </dev/null)
+    [[ $shown =~ pi-decode:\ [0-9.]+\ MB\ read,\ [0-9.]+\ [kM]B/s,\ [0-9]+\ s\ left ]] || fail "no progress in: $shown"
+    [[ $shown == *$'\r\e[K' ]] || fail "the line is not erased"
+    pi-decode job.json | cmp - decoded
+    same "$(bash -c "$held_up" 2>&1)" ""
+}
